@@ -1,0 +1,41 @@
+"""The mazes that have names."""
+
+BUILT_IN = {
+    # Tomoshi Otsuki, "Reinforcement learning in a maze" (slides, 2017). The exit is a 17th cell.
+    "maze16": """
++---+---+---+---+---+
+| S             |###|
++   +---+---+   +---+
+|           |   |###|
++   +   +   +   +---+
+|   |   |   |   |###|
++---+   +   +---+---+
+|       |         G |
++---+---+---+---+---+
+""",
+    # Sutton and Barto, "Reinforcement Learning: An Introduction", example 8.1.
+    "dyna": """
+.......#G
+..#....#.
+S.#....#.
+..#......
+.....#...
+.........
+""",
+    # The rooms of Sutton, Precup and Singh (1999), crossed from corner to corner.
+    "four-rooms": """
+#############
+#S....#.....#
+#.....#.....#
+#...........#
+#.....#.....#
+#.....#.....#
+##.####.....#
+#.....###.###
+#.....#.....#
+#.....#.....#
+#...........#
+#.....#....G#
+#############
+""",
+}

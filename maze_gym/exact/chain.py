@@ -1,0 +1,169 @@
+"""The Markov chain that a policy makes of a table, and the sums over its future.
+
+Many policies make one chain, with a block of states each. Arrays are [policy, state].
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.sparse.linalg import spsolve
+
+from ..arrays import Bools, Floats
+from ..table import Table, distances
+from .elimination import Elimination, factorise
+
+_DENSE_STATES = 64
+_TRUSTED_STEPS = 1e8  # Ordinary elimination loses a digit for each digit of an episode's length.
+
+
+class Chain:
+    """`policies` is [policy, state, action]. `flow` replaces the table's, for rescaled values."""
+
+    def __init__(
+        self, table: Table, policies: Floats, flow: sparse.csr_array | None = None
+    ) -> None:
+        self.table, self.policies = table, policies
+        self._flow = table.flow if flow is None else flow
+        self._shape = policies.shape[:2]
+        self._factors: dict[float, Any] = {}
+
+    def expected(self, per_action: Any) -> Floats:
+        """The mean over the policy's actions of a [state, action] array."""
+        return np.asarray(np.einsum("psa,sa->ps", self.policies, per_action))
+
+    def totals(self, per_step: Floats, gamma: float, horizon: int | None = None) -> Floats:
+        """From each state, the expected discounted sum of `per_step` over the episode."""
+        if horizon is not None:
+            return self._series(self.moves, per_step, gamma, horizon)
+        if gamma == 1:
+            return self._undiscounted_totals(per_step.ravel()).reshape(self._shape)
+        # A dense solve is accurate only beside the largest value, so values must not get tiny.
+        if self.table.states <= _DENSE_STATES and gamma**self.table.states > 1e-6:
+            return np.asarray(np.linalg.solve(self._dense(gamma), per_step[..., None])[..., 0])
+        return np.asarray(self._factor(gamma).solve(per_step.ravel())).reshape(self._shape)
+
+    def visits(self, start: Floats, gamma: float, horizon: int | None = None) -> Floats:
+        """The expected discounted number of steps that an episode takes from each state.
+
+        Undiscounted and with no horizon, a state in an endless loop counts only the arrival.
+        """
+        start = np.broadcast_to(start, self._shape)
+        if horizon is not None:
+            return self._series(self.moves.T, start, gamma, horizon)
+        return np.asarray(self._factor(gamma).solve(start.flatten(), "T")).reshape(self._shape)
+
+    def chance(self, endings: Bools) -> Floats:
+        """From each state, the chance that the episode ends by one of the marked outcomes."""
+        wanted = self.expected(self.table.expected(endings)).ravel()
+        others = self.expected(self.table.expected(self.table.terminated & ~endings)).ravel()
+        certain = ~self.can_reach((others > 0) | self.looping)
+        if certain.all() or not wanted.any():
+            return certain.reshape(self._shape).astype(float)
+        chances = np.where(certain, 1.0, self._factor(1).solve(wanted))
+        return np.asarray(chances.clip(0, 1)).reshape(self._shape)
+
+    @cached_property
+    def moves(self) -> sparse.csr_array:
+        """[policy × state, policy × state]: the chance of each move that does not end play."""
+        flow, (count, states) = self._flow, self._shape
+        blocks = np.arange(count, dtype=np.int32)[:, None]
+        chances = self.policies.reshape(count, -1)[:, self._choice_of_entry] * flow.data
+        columns = flow.indices + blocks * states
+        rows = np.append(flow.indptr[: -1 : self.table.actions] + blocks * flow.nnz, chances.size)
+        arrays = chances.ravel(), columns.ravel(), rows.astype(np.int32)
+        moves = sparse.csr_array(arrays, shape=(count * states, count * states))
+        moves.eliminate_zeros()
+        moves.sum_duplicates()
+        return moves
+
+    def can_reach(self, targets: Bools) -> Bools:
+        return np.isfinite(distances(self.moves.T, targets.ravel()))
+
+    def reached_from(self, sources: Bools) -> Bools:
+        sources = np.broadcast_to(sources, self._shape).ravel()
+        return np.isfinite(distances(self.moves, sources)).reshape(self._shape)
+
+    @cached_property
+    def looping(self) -> Bools:
+        """[policy × state]: the states of the loops that an episode never leaves."""
+        moves, group = self.moves.tocoo(), self._groups
+        has_way_out = np.zeros(group.max() + 1, dtype=bool)
+        has_way_out[group[self._exits > 0]] = True
+        has_way_out[group[moves.row[group[moves.row] != group[moves.col]]]] = True
+        return np.asarray(~has_way_out[group])
+
+    @cached_property
+    def _groups(self) -> Any:
+        return csgraph.connected_components(self.moves, connection="strong")[1]
+
+    @cached_property
+    def _exits(self) -> Floats:
+        return self.expected(self.table.expected(self.table.terminated)).ravel()
+
+    @property
+    def _choice_of_entry(self) -> Any:
+        """For each entry of the flow, its state × action row."""
+        return np.repeat(np.arange(self._flow.shape[0]), np.diff(self._flow.indptr))
+
+    def _dense(self, gamma: float) -> Floats:
+        """[policy, state, state]: I − γP."""
+        count, states = self._shape
+        choices = self._choice_of_entry
+        cells = choices // self.table.actions * states + self._flow.indices
+        cells = cells + np.arange(count)[:, None] * states**2
+        chances = self.policies.reshape(count, -1)[:, choices] * (-gamma * self._flow.data)
+        matrices = np.bincount(cells.ravel(), chances.ravel(), count * states**2).astype(
+            float, copy=False
+        )
+        matrices.reshape(count, -1)[:, :: states + 1] += 1
+        return matrices.reshape(count, states, states)
+
+    def _series(self, moves: Any, first: Floats, gamma: float, horizon: int) -> Floats:
+        total = first = first.flatten()
+        for _ in range(horizon - 1):
+            total, before = first + gamma * (moves @ total), total
+            if np.array_equal(total, before):
+                break
+        return total.reshape(self._shape)
+
+    def _factor(self, gamma: float) -> Any:
+        if gamma not in self._factors:
+            identity = sparse.eye_array(self.moves.shape[0], format="csr")
+            self._factors[gamma] = (
+                factorise(identity - gamma * self.moves)
+                if gamma < 1
+                else self._undiscounted(identity)
+            )
+        return self._factors[gamma]
+
+    def _undiscounted(self, identity: Any) -> Any:
+        """Factors of I − P, where entering an endless loop counts as an exit."""
+        moves = sparse.csr_array(sparse.diags_array(1.0 - self.looping) @ self.moves)
+        try:
+            factors = factorise(identity - moves)
+            steps = factors.solve(np.ones(len(self.looping)))
+            if steps.min() > 0.5 and steps.max() < _TRUSTED_STEPS:
+                return factors
+        except RuntimeError:  # A pivot was rounded to zero.
+            pass
+        return Elimination(moves, np.where(self.looping, 1.0, self._exits))
+
+    def _undiscounted_totals(self, per_step: Floats) -> Floats:
+        totals: Floats = self._factor(1).solve(np.where(self.looping, 0.0, per_step))
+        gains, losses = self.looping & (per_step > 0), self.looping & (per_step < 0)
+        for group in np.intersect1d(self._groups[gains], self._groups[losses]):
+            members = self._groups == group
+            mean = self._long_run_mean(members, per_step)
+            gains[members], losses[members] = mean >= 0, mean <= 0
+        rises, falls = self.can_reach(gains), self.can_reach(losses)
+        # A sum that can run off both ways, or swings for ever, has no value.
+        return np.select([rises & falls, rises, falls], [np.nan, np.inf, -np.inf], totals)
+
+    def _long_run_mean(self, members: Bools, per_step: Floats) -> float:
+        """A positive multiple of the mean of `per_step` in a loop: its sum over one round trip."""
+        moves, pay = self.moves[members][:, members], per_step[members]
+        onward = sparse.eye_array(len(pay) - 1, format="csr") - moves[1:, 1:]
+        return float(pay[0] + (moves[:1, 1:] @ np.atleast_1d(spsolve(onward, pay[1:])))[0])

@@ -1,0 +1,79 @@
+"""The exact worth of a policy."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..maze import Maze
+from .chain import Chain
+from .optimum import solve
+from .policies import as_probabilities
+from .scale import Scale
+from .solution import Solution
+from .tables import Env
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Numbers are for an episode from the start, and arrays are by state."""
+
+    value: float  # The expected discounted return.
+    regret: float  # The optimal value less this one.
+    relative_regret: float  # Regret over the size of the optimum; right even where both underflow.
+    success: float  # The chance of reaching a goal.
+    mean_steps: float  # Infinite if an episode may never end.
+    values: Floats = field(repr=False)
+    visits: Floats = field(repr=False)  # Steps taken from each state. They add up to mean_steps.
+
+
+def evaluate(
+    env: Env | Maze, policy: Any, gamma: float = 0.95, horizon: int | None = None
+) -> Evaluation:
+    """Evaluate a policy exactly. An env's time limit plays no part unless given as `horizon`.
+
+    `policy` is a [state, action] array of probabilities, an array of actions, one of our agents
+    (its first seed, exploration included), or a function from an observation to an action or
+    to probabilities.
+    """
+    solution = solve(env, gamma, horizon)
+    return evaluate_against(solution, as_probabilities(policy, solution.table))
+
+
+def evaluate_against(solution: Solution, policy: Floats) -> Evaluation:
+    table, gamma, horizon = solution.table, solution.gamma, solution.horizon
+    plain, chain = Scale.plain(table, gamma), Chain(table, policy[None])
+    values = scaled = state_values(chain, gamma, horizon)
+    if solution.scale.offset or solution.scale.log_unit.any():
+        scaled = solution.scale.values(policy[None], horizon)[0]
+    regret, relative_regret = solution.regrets(scaled)
+
+    visits = chain.visits(table.start_probability, 1, horizon)[0]
+    if horizon is None:
+        visits[chain.looping & chain.reached_from(table.start_probability > 0)[0]] = np.inf
+        success = plain.at_start(chain.chance(table.success)[0])
+    else:
+        success = visits @ chain.expected(table.expected(table.success))[0]
+    return Evaluation(
+        value=float(plain.at_start(values)),
+        regret=float(regret),
+        relative_regret=float(relative_regret),
+        success=min(float(success), 1.0),
+        mean_steps=float(visits.sum()),
+        values=values,
+        visits=visits,
+    )
+
+
+def state_values(chain: Chain, gamma: float, horizon: int | None = None) -> Floats:
+    """[state]: the plain values of a chain's first policy."""
+    table = chain.table
+    if gamma == 1 and horizon is None and table.step_reward == 0:
+        # Only endings pay. Their chances stay right where episodes are too long to count.
+        prizes = np.unique(table.reward[table.endings])
+        chances = [chain.chance(table.endings & (table.reward == prize))[0] for prize in prizes]
+        return np.asarray(prizes @ np.reshape(chances, (len(prizes), table.states)))
+    values = chain.totals(chain.expected(table.expected(table.reward)), gamma, horizon)[0]
+    # Below the smallest normal number, γ × value rounds back to the value and stops falling.
+    return np.where(abs(values) < np.finfo(float).tiny, 0.0, values)

@@ -1,0 +1,91 @@
+"""Units in which values can still be told apart at the far end of a long path.
+
+With γ = 0.95 a value underflows 14,500 steps from the goal. With a cost on each step, it is lost
+beside the cost of wandering for ever after only 700. So the solver works with
+
+    value[state] = offset + scaled[state] × exp(log_unit[state]).
+
+On most mazes the offset and the log unit are 0, and scaled values are plain values.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Floats
+from ..table import Table
+from .chain import Chain
+
+_LARGEST_EXPONENT = 650  # Leaves room below overflow, for products with rewards.
+
+
+def wandering_value(table: Table, gamma: float) -> float:
+    """The value of never finishing, where every step pays the same; else 0."""
+    step = table.step_reward or 0.0
+    if gamma == 1:
+        return step * np.inf if step else 0.0
+    return step / (1 - gamma)
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    table: Table
+    gamma: float
+    log_unit: Floats
+    offset: float = 0.0  # Either 0 or the value of wandering.
+
+    @classmethod
+    def plain(cls, table: Table, gamma: float) -> "Scale":
+        return cls(table, gamma, np.zeros(table.states))
+
+    @cached_property
+    def flow(self) -> sparse.csr_array:
+        flow = self.table.flow
+        if not self.log_unit.any():
+            return flow
+        here = np.repeat(self.log_unit, np.diff(flow.indptr[:: self.table.actions]))
+        chances = flow.data * _exp(self.log_unit[flow.indices] - here)
+        return sparse.csr_array((chances, flow.indices, flow.indptr), shape=flow.shape)
+
+    @cached_property
+    def rewards(self) -> Floats:
+        """[state, action]. Measured from the value of wandering, only endings pay."""
+        table = self.table
+        pay = (table.reward - self.offset) * table.terminated if self.offset else table.reward
+        return np.asarray(table.expected(pay) * _exp(-self.log_unit)[:, None])
+
+    def chain(self, policies: Floats) -> Chain:
+        return Chain(self.table, policies, self.flow)
+
+    def values(self, policies: Floats, horizon: int | None = None) -> Floats:
+        """[policy, state], scaled."""
+        chain = self.chain(policies)
+        return chain.totals(chain.expected(self.rewards), self.gamma, horizon)
+
+    def backup(self, values: Floats) -> Floats:
+        """Q(s,a) = r(s,a) + γ Σ P(s'|s,a) V(s'), for one vector of scaled values or a batch."""
+        future = (self.flow @ values.T).T.reshape(*values.shape, self.table.actions)
+        return np.asarray(self.rewards + self.gamma * future)
+
+    def unscaled(self, scaled: Floats) -> Floats:
+        """Plain values, from a [state] or [state, action] array."""
+        return np.asarray(self.offset + (scaled.T * np.exp(self.log_unit)).T)
+
+    @cached_property
+    def start_log_unit(self) -> float:
+        return float(self.log_unit[self.table.starts].max())
+
+    @cached_property
+    def start_weights(self) -> Floats:
+        """[state]: weights that take scaled values to the start's value, in the start's unit."""
+        return self.table.start_probability * _exp(self.log_unit - self.start_log_unit)
+
+    def at_start(self, scaled: Floats) -> Floats:
+        starts = self.table.starts
+        return np.asarray((scaled[..., starts] * self.start_weights[starts]).sum(axis=-1))
+
+
+def _exp(exponents: Floats) -> Floats:
+    return np.exp(np.minimum(exponents, _LARGEST_EXPONENT))

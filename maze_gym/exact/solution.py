@@ -1,0 +1,68 @@
+"""What `solve` returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..table import Table
+from .scale import Scale
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """The optimum. With a horizon, the arrays are for the first step, with all steps to go."""
+
+    scale: Scale
+    scaled_q: Floats
+    optimal_actions: Bools  # [state, action]: true for every best action, ties included.
+    policy: Ints  # [state]: one optimal action each, which together reach the optimum.
+    horizon: int | None = None
+    by_distance: bool = False  # Whether a policy is optimal just when all its moves are.
+
+    @property
+    def table(self) -> Table:
+        return self.scale.table
+
+    @property
+    def gamma(self) -> float:
+        return self.scale.gamma
+
+    @cached_property
+    def scaled_values(self) -> Floats:
+        return np.asarray(self.scaled_q.max(axis=1))
+
+    @cached_property
+    def q_values(self) -> Floats:
+        """[state, action]: Q*."""
+        return np.where(self.table.terminal[:, None], 0.0, self.scale.unscaled(self.scaled_q))
+
+    @cached_property
+    def values(self) -> Floats:
+        """[state]: V*."""
+        return np.asarray(self.q_values.max(axis=1))
+
+    @cached_property
+    def value(self) -> float:
+        """The optimal value of the start."""
+        return float(Scale.plain(self.table, self.gamma).at_start(self.values))
+
+    @cached_property
+    def scaled_gaps(self) -> Floats:
+        """[state, action]: V*(s) − Q*(s,a), scaled."""
+        with np.errstate(invalid="ignore"):  # Infinite values tie.
+            return np.where(self.optimal_actions, 0.0, self.scaled_values[:, None] - self.scaled_q)
+
+    def regrets(self, scaled_values: Floats) -> tuple[Floats, Floats]:
+        """The regret at the start, and its share of the optimum, of [..., state] scaled values."""
+        optimum, value = self.scale.at_start(self.scaled_values), self.scale.at_start(scaled_values)
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+            equal = np.isclose(value, optimum, rtol=1e-10, atol=0) | (value > optimum)
+            lost = np.where(equal, 0.0, optimum - value)
+            regret = lost * np.exp(self.scale.start_log_unit)
+            share = regret / abs(self.value) if self.scale.offset else lost / abs(optimum)
+        return regret, np.where(equal, 0.0, share)
+
+    def __repr__(self) -> str:
+        return f"Solution(value={self.value:.7g}, gamma={self.gamma}, horizon={self.horizon})"

@@ -1,0 +1,137 @@
+"""Seeded maze generators. The same spec gives the same maze in every release.
+
+Each carves a spanning tree of the grid, so every cell can reach every other. The start is the
+top left cell and the goal the bottom right. Cells are numbered row by row, and `walls[0, cell]`
+and `walls[1, cell]` are the cell's right and lower walls.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, Bools
+from .compiling import compiled
+from .errors import InputError, checked_integer, checked_number
+from .maze import OFFSETS, Cell, Maze, check_size
+from .streams import MAX_SEED, Stream, below, python_stream, seed_words
+
+_WORTH_COMPILING = 2500  # Cells. Below this, plain Python finishes before numba has loaded.
+_WILSON_MAX_SIDE = 2048  # Its walks take the square of the longer side, however thin the maze.
+
+
+def depth_first(walls: Bools, rows: int, columns: int, stream: Stream) -> None:
+    """Dig to a random unvisited neighbour, and back up at dead ends. Gives long corridors."""
+    visited = np.zeros(rows * columns, np.bool_)
+    trail = np.zeros(rows * columns, np.int64)
+    choices = np.zeros(4, np.int64)
+    visited[0], depth = True, 0
+    while depth >= 0:
+        cell, count = int(trail[depth]), 0
+        for direction in range(4):
+            neighbour = _neighbour(cell, direction, rows, columns)
+            if not visited[neighbour]:
+                choices[count] = neighbour
+                count += 1
+        if count == 0:
+            depth -= 1
+        else:
+            chosen = choices[below(count, stream)]
+            _join(walls, cell, chosen, columns)
+            visited[chosen] = True
+            depth += 1
+            trail[depth] = chosen
+
+
+def wilson(walls: Bools, rows: int, columns: int, stream: Stream) -> None:
+    """Grow the tree by loop-erased random walks. Every possible maze is equally likely."""
+    in_tree = np.zeros(rows * columns, np.bool_)
+    last_exit = np.zeros(rows * columns, np.int64)
+    in_tree[0] = True
+    for origin in range(rows * columns):
+        cell = origin
+        while not in_tree[cell]:
+            # Keeping only the last way out of each cell is what erases the loops.
+            last_exit[cell] = _neighbour(cell, below(4, stream), rows, columns)
+            cell = int(last_exit[cell])
+        cell = origin
+        while not in_tree[cell]:
+            in_tree[cell] = True
+            _join(walls, cell, last_exit[cell], columns)
+            cell = int(last_exit[cell])
+
+
+ALGORITHMS = {"dfs": depth_first, "wilson": wilson}
+
+
+def generate(algorithm: str, rows: int, columns: int, seed: int = 0, loops: float = 0.0) -> Maze:
+    """A random maze. `loops` is the share of the inner walls that is then knocked down."""
+    if algorithm not in ALGORITHMS:
+        raise InputError(f"unknown generator {algorithm!r}; choose from {', '.join(ALGORITHMS)}")
+    rows, columns = checked_integer("rows", rows, 1), checked_integer("columns", columns, 1)
+    check_size(rows, columns)
+    if rows * columns < 2:
+        raise InputError("a maze needs at least two cells: a start and a goal")
+    if algorithm == "wilson" and max(rows, columns) > _WILSON_MAX_SIDE:
+        raise InputError(f"the maze is too large: wilson allows {_WILSON_MAX_SIDE:,} cells a side")
+    loops = checked_number("loops", loops, 0, 1)
+    word = seed_words([checked_integer("seed", seed, 0, MAX_SEED)])[0]
+
+    def run(function: Callable[..., None], *arguments: Any) -> None:
+        if rows * columns < _WORTH_COMPILING:
+            function(*arguments, python_stream(word))
+        else:
+            compiled(function)(*arguments, Stream(word))
+
+    walls = np.ones((2, rows, columns), dtype=bool)
+    run(ALGORITHMS[algorithm], walls.reshape(2, -1), rows, columns)
+    if loops:
+        walls[0, :, -1] = walls[1, -1, :] = False  # The outer edge is no candidate.
+        standing = np.flatnonzero(walls)
+        count = round(loops * len(standing))
+        run(_shuffle_front, standing, count)
+        walls.flat[standing[:count]] = False
+
+    cells = np.full((rows, columns), Cell.FLOOR, dtype=np.uint8)
+    cells[0, 0], cells[-1, -1] = Cell.START, Cell.GOAL
+    return Maze(cells, walls[0], walls[1])
+
+
+def is_spec(text: str) -> bool:
+    return text.partition(":")[0].lower() in ALGORITHMS
+
+
+def generate_from_spec(spec: str) -> Maze:
+    """The maze of a spec such as `dfs:20x30` or `wilson:10x10,seed=3,loops=0.1`."""
+    algorithm, *parts = re.split(r"[:,]", spec.lower().replace(" ", ""))
+    try:
+        rows, columns = map(int, parts[0].split("x"))
+        options = dict(part.split("=") for part in parts[1:])
+        seed, loops = int(options.pop("seed", 0)), float(options.pop("loops", 0))
+    except (IndexError, ValueError):
+        options = {"malformed": ""}
+    if options:
+        raise InputError(
+            f"cannot read the generator spec {spec!r}; the form is "
+            f"{algorithm}:ROWSxCOLUMNS[,seed=N][,loops=SHARE], as in {algorithm}:10x20,seed=3"
+        )
+    return generate(algorithm, rows, columns, seed, loops)
+
+
+def _neighbour(cell: int, direction: int, rows: int, columns: int) -> int:
+    """The next cell in a direction, or the cell itself at the edge of the grid."""
+    row = cell // columns + OFFSETS[direction][0]
+    column = cell % columns + OFFSETS[direction][1]
+    return row * columns + column if 0 <= row < rows and 0 <= column < columns else cell
+
+
+def _join(walls: Bools, cell: int, neighbour: int, columns: int) -> None:
+    walls[1 if abs(cell - neighbour) == columns else 0, min(cell, neighbour)] = False
+
+
+def _shuffle_front(items: Array, count: int, stream: Stream) -> None:
+    """Move a uniform sample of `count` items to the front (Fisher and Yates)."""
+    for place in range(count):
+        other = place + below(len(items) - place, stream)
+        items[place], items[other] = items[other], items[place]

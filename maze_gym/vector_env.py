@@ -1,0 +1,209 @@
+"""Many copies of a maze, stepped by one compiled loop."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from .arrays import Array, Bools
+from .compiling import compiled
+from .dynamics import Dynamics, draw_start, draw_step, packed
+from .env import MazeEnv, invalid_action
+from .errors import InputError, checked_integer
+from .streams import MAX_SEED, Stream, seed_words
+from .views import Sizes, pick, short_sizes
+
+_ENDED = -1  # In place of a copy's step count, while it waits for a reset.
+_BAD_ACTION, _RESET_NEEDED = -1, -2
+_NO_SIZES = ((0,),)
+_INT64 = np.dtype(np.int64)
+
+
+class MazeVectorEnv(VectorEnv[Array, Array, Array]):
+    """What `gymnasium.make_vec` gives. It acts as a `SyncVectorEnv` of `MazeEnv` would.
+
+    Other keyword arguments are those of `MazeEnv`. Every array returned is new.
+    """
+
+    metadata = {**MazeEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        self.num_envs = checked_integer("num_envs", num_envs, 1)
+        self._step_limit = 2**62
+        if max_episode_steps not in (None, -1):
+            self._step_limit = checked_integer("max_episode_steps", max_episode_steps, 1, 2**62)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self.single_env = MazeEnv(**options)
+        self.maze = self.single_env.maze
+        self.render_mode = self.single_env.render_mode
+        self.single_observation_space = self.single_env.observation_space
+        self.single_action_space = self.single_env.action_space
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+        self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        self._states = np.zeros(self.num_envs, dtype=np.int64)
+        self._elapsed = np.full(self.num_envs, _ENDED, dtype=np.int64)
+        self._words = seed_words(np.random.default_rng().integers(MAX_SEED, size=self.num_envs))
+        self._has_reset = False
+        self._world = packed(self.single_env.table)
+        self._restart, self._step = _kernels(short_sizes(self._world))
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Array, dict[str, Any]]:
+        chosen = np.ones(self.num_envs, dtype=bool)
+        if options and "reset_mask" in options:
+            chosen = np.array(options["reset_mask"])
+            if chosen.dtype != bool or chosen.shape != (self.num_envs,):
+                raise InputError(f"reset_mask must be an array of {self.num_envs} booleans")
+        if not self._has_reset and not chosen.all():
+            raise ResetNeeded("reset every copy once before using reset_mask")
+        if seed is not None:
+            self._seed(seed, chosen)
+        self._has_reset = True
+        self._restart(self._world, self._states, self._elapsed, self._words, chosen)
+        if self.render_mode == "human":
+            self.render()
+        return self._states.copy(), self._mask_info(chosen)
+
+    def _seed(self, seed: Any, chosen: Bools) -> None:
+        if np.ndim(seed) == 0:
+            first = checked_integer("seed", seed, 0, MAX_SEED)
+            super().reset(seed=first)
+            self._words[chosen] = seed_words(np.flatnonzero(chosen).astype(np.uint64) + first)
+            return
+        if len(seed) != self.num_envs:
+            raise InputError(f"a list of seeds must have one for each of {self.num_envs} copies")
+        copies = [copy for copy in np.flatnonzero(chosen) if seed[copy] is not None]
+        seeds = [checked_integer("seed", seed[copy], 0, MAX_SEED) for copy in copies]
+        self._words[copies] = seed_words(seeds)
+
+    def step(self, actions: Any) -> tuple[Array, Array, Bools, Bools, dict[str, Any]]:
+        count = self.num_envs
+        actions = np.ascontiguousarray(actions)
+        if actions.shape != (count,):
+            raise InputError(f"expected {count} actions, not an array of shape {actions.shape}")
+        if actions.dtype is not _INT64:
+            if actions.dtype.kind not in "iu":
+                raise invalid_action(actions.tolist()[0])
+            actions = actions.astype(np.int64)
+        if not self._has_reset:
+            raise ResetNeeded("call reset() before step()")
+
+        observations, rewards = np.empty(count, _INT64), np.empty(count)
+        terminated, truncated = np.empty(count, bool), np.empty(count, bool)
+        success, stepped = np.empty(count, bool), np.empty(count, bool)
+        ended = self._step(
+            self._world,
+            (self._states, self._elapsed, self._words),
+            actions,
+            (observations, rewards, terminated, truncated, success, stepped),
+            self._step_limit,
+            self.autoreset_mode is AutoresetMode.DISABLED,
+        )
+        if ended == _BAD_ACTION:
+            raise invalid_action(int(actions[(actions < 0) | (actions > 3)][0]))
+        if ended == _RESET_NEEDED:
+            raise ResetNeeded("autoreset is disabled: reset the copies that ended with reset_mask")
+
+        info: dict[str, Any] = {"is_success": success, "_is_success": stepped}
+        if ended and self._same_step:
+            info = self._restart_at_once(observations, terminated | truncated, success)
+            observations = self._states.copy()
+        if self.single_env.reports_mask:
+            info |= self._mask_info(np.ones(count, dtype=bool))
+        if self.render_mode == "human":
+            self.render()
+        return observations, rewards, terminated, truncated, info
+
+    def _restart_at_once(self, last: Array, ended: Bools, success: Bools) -> dict[str, Any]:
+        final_observations = np.full(self.num_envs, None, dtype=object)
+        final_observations[ended] = last[ended]
+        final_info = {"is_success": success, "_is_success": ended.copy(), **self._mask_info(ended)}
+        self._restart(self._world, self._states, self._elapsed, self._words, ended)
+        info = {"final_obs": final_observations, "final_info": final_info}
+        info |= {"_final_obs": ended.copy(), "_final_info": ended.copy()}
+        if not ended.all():
+            info |= {"is_success": np.zeros_like(ended), "_is_success": ~ended}
+        return info
+
+    def action_masks(self) -> Bools:
+        """[copy, action]: which moves meet no wall."""
+        return self.single_env.open_moves[self._states]
+
+    def _mask_info(self, chosen: Bools) -> dict[str, Any]:
+        if not self.single_env.reports_mask:
+            return {}
+        masks = self.action_masks() & chosen[:, None]
+        return {"action_mask": masks.view(np.int8), "_action_mask": chosen.copy()}
+
+    def render(self) -> Any:
+        """A frame for each copy. The `human` window shows the first copy."""
+        if self.render_mode is None:
+            return self.single_env.render()
+        shown = self._states[:1] if self.render_mode == "human" else self._states
+        return tuple(self.single_env.renderer.render(state) for state in shown.tolist())
+
+    def close_extras(self, **_: Any) -> None:
+        self.single_env.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_restart": None, "_step": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._restart, self._step = _kernels(short_sizes(self._world))
+
+
+def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
+    def restart(arrays: Any, states: Array, elapsed: Array, words: Array, chosen: Bools) -> None:
+        world = Dynamics(*pick(arrays, 0, sizes))
+        for copy in range(len(states)):
+            if chosen[copy]:
+                stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
+                states[copy], elapsed[copy] = draw_start(world, stream), 0
+
+    def step(arrays: Any, copies: Any, actions: Array, out: Any, limit: int, manual: bool) -> int:
+        """Returns how many episodes ended, or an error code before anything has changed."""
+        world = Dynamics(*pick(arrays, 0, sizes))
+        states, elapsed, words = copies
+        observations, rewards, terminated, truncated, success, stepped = out
+        bits = 0
+        for copy in range(len(actions)):
+            bits |= actions[copy]
+        if not 0 <= bits < 4:
+            return _BAD_ACTION
+        if manual and elapsed.min() == _ENDED:
+            return _RESET_NEEDED
+
+        ended = 0
+        for copy in range(len(states)):
+            stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
+            steps = elapsed[copy] + 1
+            if steps == 0:
+                state, reward, over, won = draw_start(world, stream), 0.0, False, False
+            else:
+                state, reward, over, won = draw_step(world, states[copy], actions[copy], stream)
+            states[copy] = observations[copy] = state
+            rewards[copy], terminated[copy], success[copy] = reward, over, won
+            truncated[copy], stepped[copy] = steps >= limit, steps > 0
+            over |= steps >= limit
+            elapsed[copy] = _ENDED if over else steps
+            ended += over
+        return ended
+
+    return compiled(restart), compiled(step)

@@ -1,0 +1,53 @@
+"""Agents that learn mazes, and the experiments around them."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from .dyna_q import DynaQ
+from .q_learning import QLearning
+from .sarsa import Sarsa
+from .softmax_pg import SoftmaxPolicyGradient
+
+if TYPE_CHECKING:
+    from .experiment.board import Board
+    from .experiment.checkpoint import load, save
+    from .experiment.recorder import learning_curves
+    from .experiment.run import resume, train
+    from .gradient_check import check_gradient
+    from .gradients import exact_gradient
+    from .reinforce import Reinforce
+
+__all__ = [
+    "Board",
+    "DynaQ",
+    "QLearning",
+    "Reinforce",
+    "Sarsa",
+    "SoftmaxPolicyGradient",
+    "check_gradient",
+    "exact_gradient",
+    "learning_curves",
+    "load",
+    "resume",
+    "save",
+    "train",
+]
+
+# Loaded on first use, so that tabular agents and `--help` never wait for torch.
+_LAZY = {
+    "Board": "experiment.board",
+    "Reinforce": "reinforce",
+    "check_gradient": "gradient_check",
+    "exact_gradient": "gradients",
+    "learning_curves": "experiment.recorder",
+    "load": "experiment.checkpoint",
+    "resume": "experiment.run",
+    "save": "experiment.checkpoint",
+    "train": "experiment.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".{_LAZY[name]}", __name__), name)

@@ -1,0 +1,114 @@
+"""Compare finished runs: one figure of learning curves, and a table."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from maze_gym import InputError
+
+from ..experiment.files import new_folder
+from ..experiment.folder import Run, find_runs
+from .terminal import output_path, print_table
+
+_MAX_PAIRED = 12
+
+
+def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
+    parser.add_argument(
+        "runs", nargs="+", metavar="RUN", help="run folders, or folders that hold runs"
+    )
+    parser.add_argument(
+        "--x",
+        choices=["episodes", "steps"],
+        default="episodes",
+        help="the x axis (default: episodes)",
+    )
+    parser.add_argument(
+        "--tag", action="append",
+        help="a curve to draw; repeat for more (default: the regret, the share solved and the length)",
+    )  # fmt: skip
+    parser.add_argument(
+        "--out",
+        metavar="FILE",
+        help="a .png, .svg or .pdf file (default: in a new folder under runs)",
+    )
+
+
+def run(parsed: Namespace) -> None:
+    from ..experiment.plots import plot_curves, usual_tags
+    from ..experiment.statistics import Standing
+
+    out = parsed.out and output_path(parsed.out, [".png", ".svg", ".pdf"])
+    found = {one.folder.resolve(): one for path in parsed.runs for one in find_runs(path)}
+    names = [folder.name for folder in found]
+    labels = names if len(set(names)) == len(names) else [str(one.folder) for one in found.values()]
+    runs = dict(zip(labels, found.values(), strict=True))
+    standings = [Standing.of(one) for one in runs.values()]
+    tags = parsed.tag or usual_tags(list(runs.values()))
+    _check_tags(tags, runs)
+    _warn_of_differences(runs)
+
+    print_table(
+        [
+            {"": number, "run": label, **standing.cells()}
+            for number, (label, standing) in enumerate(zip(runs, standings, strict=True), start=1)
+        ]
+    )
+    print("Steps are medians and regrets interquartile means; brackets are 95% intervals.")
+    if 1 < len(runs) <= _MAX_PAIRED:
+        _print_pairs(list(runs.values()))
+    out = out or new_folder(Path("runs"), "compare") / "curves.png"
+    plot_curves(runs, tags, "episode" if parsed.x == "episodes" else "steps", out)
+    print(f"\nSaved {out}")
+
+
+def _check_tags(tags: list[str], runs: dict[str, Run]) -> None:
+    known = dict.fromkeys(tag for one in runs.values() for tag in one.curves if tag.count("/") == 1)
+    for tag in tags:
+        if tag not in known:
+            raise InputError(f"no run has the curve {tag!r}; they have: {', '.join(known)}")
+
+
+def _warn_of_differences(runs: dict[str, Run]) -> None:
+    def task(one: Run) -> dict[str, object]:
+        stored = one.settings
+        return {
+            "mazes or envs": one.maze or stored["label"],
+            "slip or rewards": stored["maze"],
+            "discounts": stored["settings"]["gamma"],
+        }
+
+    (first_label, first), *others = [(label, task(one)) for label, one in runs.items()]
+    for aspect, expected in first.items():
+        if differing := [label for label, other in others if other[aspect] != expected]:
+            print(
+                f"Warning: the runs' {aspect} differ ({first_label} and {differing[0]}), "
+                "so their scores do not measure the same thing.",
+                file=sys.stderr,
+            )
+
+
+def _print_pairs(runs: list[Run]) -> None:
+    from ..experiment.statistics import chance_of_lower
+
+    measures = [
+        ("regret", 1, "a lower final regret"),
+        ("steps_until_solved", 1, "solved it in fewer steps"),
+    ]
+    if not all("regret" in one.seeds for one in runs):
+        measures = [("final_return", -1, "a higher final return")]
+    for column, sign, meaning in measures:
+        print(
+            f"\nThe probability that a seed of the row's run beats one of the column's: it has {meaning}."
+        )
+        scores = dict(enumerate((sign * one.seeds[column] for one in runs), start=1))
+        print_table(
+            [
+                {"": row}
+                | {
+                    str(other): "" if other == row else f"{chance_of_lower(mine, theirs):.3f}"
+                    for other, theirs in scores.items()
+                }
+                for row, mine in scores.items()
+            ]
+        )

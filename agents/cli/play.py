@@ -1,0 +1,63 @@
+"""Walk a maze with the arrow keys."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from maze_gym import Action, InputError
+from maze_gym.drawing.text import draw_text
+
+from ..experiment.env_settings import MazeSettings
+from .flags import add_maze_flags
+
+_KEYS = {f"KEY_{action.name}": action for action in Action} | dict(zip("wdsa", Action, strict=True))
+_HELP = "Arrows or WASD move, R restarts, Q quits."
+
+
+def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
+    parser.add_argument(
+        "maze", metavar="MAZE", nargs="?", default="maze16",
+        help="a name, a generator spec or a file (default: maze16)",
+    )  # fmt: skip
+    add_maze_flags(parser, ["start", "goal", "slip"])
+
+
+def run(parsed: Namespace) -> None:
+    from blessed import Terminal
+
+    env: Any = MazeSettings(**vars(parsed)).make().unwrapped
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError("play needs a terminal to read the keys from")
+    terminal, lines = Terminal(), draw_text(env.maze).splitlines()
+    start, steps, ended, info = env.reset()[0], 0, False, {}
+    with terminal.fullscreen(), terminal.cbreak(), terminal.hidden_cursor():
+        while not ended:
+            view = _view(terminal, lines, *env.maze.position(env.s))
+            frame = [*view, f"Steps: {steps}. {_HELP}"[: terminal.width - 1]]
+            body = "\n".join(line + terminal.clear_eol for line in frame)
+            print(terminal.home + body + terminal.clear_eos, end="", flush=True)
+            pressed = terminal.inkey()
+            key = pressed.name if pressed.is_sequence else pressed.lower()
+            if key in ("q", "KEY_ESCAPE"):
+                return
+            if key == "r":
+                start, steps = env.reset()[0], 0
+            elif key in _KEYS:
+                _, _, ended, _, info = env.step(_KEYS[key])
+                steps += 1
+    outcome = "You reached the goal in" if info["is_success"] else "You fell into a trap after"
+    print(
+        f"{outcome} {steps:,} steps. The shortest path takes {env.table.steps_to_goal[start]:,.0f}."
+    )
+
+
+def _view(terminal: Any, lines: list[str], row: int, column: int) -> list[str]:
+    """The part of the drawing around the player that fits the screen."""
+    y, x = 2 * row + 1, 4 * column + 2
+    height, width = max(terminal.height - 1, 1), max(terminal.width - 1, 1)
+    top = max(min(y - height // 2, len(lines) - height), 0)
+    left = max(min(x - width // 2, len(lines[0]) - width), 0)
+    view = [line[left : left + width] for line in lines[top : top + height]]
+    here = view[y - top]
+    view[y - top] = here[: x - left] + terminal.bold_yellow("@") + here[x - left + 1 :]
+    return view

@@ -1,0 +1,81 @@
+"""Draw a maze with its shortest path, or what a run learned."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from maze_gym import InputError, Maze, load_maze
+from maze_gym.arrays import Floats
+from maze_gym.built_in import BUILT_IN
+
+from .flags import add_maze_flags
+from .terminal import output_path, print_maze, save_picture
+
+
+def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
+    parser.add_argument(
+        "what", metavar="MAZE|RUN", help="a name, a generator spec, a file or a run folder"
+    )
+    parser.add_argument(
+        "--out",
+        metavar="FILE",
+        help="save a picture (.png), the walk (.gif) or the maze (.txt, .maze)",
+    )
+    add_maze_flags(parser, ["start", "goal"])
+
+
+def run(parsed: Namespace) -> None:
+    options = vars(parsed)
+    what, out = options.pop("what"), options.pop("out")
+    out = out and output_path(out, [".png", ".gif", ".txt", ".maze"], source=what)
+    if what in BUILT_IN or not Path(what).is_dir():
+        _show_maze(load_maze(what, **options), out)
+    elif options:
+        raise InputError("--start and --goal do not apply to a run")
+    else:
+        _show_run(Path(what), out)
+
+
+def _show_maze(maze: Maze, out: Path | None) -> None:
+    from maze_gym import solve
+    from maze_gym.exact.policies import follow
+
+    try:
+        solution = solve(maze)
+    except InputError:  # Draw it all the same: that is how one finds a start, a goal or the gap.
+        if not (out and out.suffix.lower() == ".gif"):
+            _draw(maze, [], out)
+        raise
+    path = follow(solution.table, solution.policy)
+    _draw(maze, path, out)
+    print(
+        f"{maze.shape[0]:,} x {maze.shape[1]:,} cells. The shortest path takes {len(path) - 1:,} steps."
+    )
+
+
+def _show_run(folder: Path, out: Path | None) -> None:
+    from maze_gym.exact.policies import best_actions, evenly
+
+    from ..experiment.folder import find_run
+    from .report import learned_path, print_report
+
+    stored = find_run(folder)
+    if out is None:
+        print_report(stored)
+    elif stored.maze and stored.table is not None and (path := learned_path(stored)):
+        _draw(stored.maze, path, out, evenly(best_actions(stored.table)))
+    else:
+        raise InputError("only a run on a maze can be drawn")
+
+
+def _draw(maze: Maze, path: list[int], out: Path | None, policy: Floats | None = None) -> None:
+    from maze_gym.drawing.picture import draw_picture
+
+    from ..experiment.files import write
+
+    if out is None:
+        print_maze(maze, path=path)
+    elif out.suffix.lower() in (".png", ".gif"):
+        save_picture(out, draw_picture(maze, policy, path=path), maze, path)
+    else:
+        write(out, f"{maze}\n")
+        print(f"Saved {out}")

@@ -1,0 +1,79 @@
+"""Print and draw the exact optimum of a maze."""
+
+import json
+import math
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+import numpy as np
+
+from ..experiment.env_settings import MazeSettings
+from ..settings import kinds
+from .flags import add_maze_flags
+from .terminal import output_path, print_maze, save_picture
+
+
+def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
+    parser.add_argument("maze", metavar="MAZE", help="a name, a generator spec or a file")
+    parser.add_argument(
+        "--gamma", type=float, default=0.95, metavar="X", help="the discount γ (default: 0.95)"
+    )
+    parser.add_argument(
+        "--horizon", type=int, metavar="N", help="the steps allowed (default: no limit)"
+    )
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--json", action="store_true", help="print the whole answer as JSON")
+    how.add_argument("--out", metavar="FILE", help="save a picture (.png) or the walk (.gif)")
+    add_maze_flags(parser, kinds(MazeSettings).keys() - {"maze"})
+
+
+def run(parsed: Namespace) -> None:
+    from maze_gym import solve
+    from maze_gym.drawing.picture import draw_picture
+    from maze_gym.exact.policies import evenly, follow
+
+    out = parsed.out and output_path(parsed.out, [".png", ".gif"], source=parsed.maze)
+    env: Any = MazeSettings(
+        **{k: v for k, v in vars(parsed).items() if k in kinds(MazeSettings)}
+    ).make()
+    maze, solution = env.unwrapped.maze, solve(env, parsed.gamma, parsed.horizon)
+    table = solution.table
+    path, shortest = follow(table, solution.policy), int(table.steps_to_goal[table.starts[0]])
+    if parsed.json:
+        answer = {
+            "gamma": solution.gamma,
+            "horizon": solution.horizon,
+            "value": _finite(solution.value),
+            "shortest_path_steps": shortest,
+            "path": maze.positions[path].tolist(),
+            "positions": maze.positions.tolist(),
+            "values": _finite(solution.values),
+            "q_values": _finite(solution.q_values),
+            "optimal_actions": solution.optimal_actions.tolist(),
+        }
+        print(json.dumps(answer))
+        return
+
+    if out:
+        heat, label = solution.values, "optimal value"
+        if solution.scale.log_unit.min() < math.log(1e-12):  # Values would all look alike.
+            heat, label = table.steps_to_goal, "steps to a goal"
+        picture = draw_picture(maze, evenly(solution.optimal_actions), heat, path, label)
+        save_picture(out, picture, maze, path)
+    else:
+        print_maze(maze, solution.optimal_actions, path)
+    horizon = f" within {solution.horizon:,} steps" if solution.horizon else ""
+    print(f"Optimal value of the start{horizon}, at γ = {solution.gamma}: {_value_text(solution)}")
+    print(f"The shortest path takes {shortest:,} steps.")
+
+
+def _value_text(solution: Any) -> str:
+    scaled = solution.scale.at_start(solution.scaled_values)
+    if solution.value == 0 and scaled > 0:  # It underflows.
+        return f"about 1e{(math.log(scaled) + solution.scale.start_log_unit) / math.log(10):.0f}"
+    return f"{solution.value:.7g}"
+
+
+def _finite(values: Any) -> Any:
+    """JSON has no infinity, so that is null."""
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()

@@ -1,0 +1,109 @@
+"""Train over a grid of settings, and rank the cells. Give a flag several values to vary it."""
+
+import shlex
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from maze_gym.errors import InputError, checked_integer
+
+from ..experiment.grid import DEFAULT_SEEDS, Grid, axes_of, check_runs_no_code, read_grid, text_of
+from .flags import add_run_flags, check_flags_apply
+from .terminal import print_table
+
+if TYPE_CHECKING:
+    from ..experiment.sweep import Sweep
+
+
+def add_arguments(parser: ArgumentParser, arguments: list[str]) -> None:
+    parser.usage = "%(prog)s [FILE.toml] [--FLAG VALUE ...] [options]"
+    parser.add_argument("file", nargs="?", metavar="FILE.toml", help="the grid; flags override it")
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="worker processes (default: one to a core)"
+    )
+    parser.add_argument(
+        "--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler"
+    )
+    parser.add_argument(
+        "--resume", metavar="SWEEP", default=SUPPRESS, help="finish a stopped sweep"
+    )
+    add_run_flags(parser, arguments, grid=True)
+    parser._option_string_actions[
+        "--seeds"
+    ].help = f"seeds for each cell (default: {DEFAULT_SEEDS})"
+
+
+def run(parsed: Namespace) -> int:
+    from tqdm import tqdm
+
+    from ..experiment.files import exclusive
+    from ..experiment.sweep import on_cluster
+
+    options = vars(parsed)
+    jobs, dask = options.pop("jobs"), options.pop("dask")
+    if jobs is not None:
+        checked_integer("jobs", jobs, 1, 1024)
+    with on_cluster(dask):
+        sweep = _open(options)
+        done = sum(map(sweep.finished, sweep.cells))
+        print(f"Sweep folder: {sweep.folder} ({len(sweep.cells)} cells, {done} done)", flush=True)
+        bar = tqdm(
+            total=len(sweep.cells), initial=done, unit=" cells", delay=1, leave=False, disable=None
+        )
+        with exclusive(sweep.folder):
+            try:
+                with bar:
+                    errors = sweep.run(jobs, dask is not None, bar.update)
+            except KeyboardInterrupt:
+                resume = shlex.join(["maze-gym", "sweep", "--resume", str(sweep.folder)])
+                print(f"\nStopped. To go on: {resume}", file=sys.stderr)
+                raise
+            _report(sweep, errors)
+    return 1 if errors else 0
+
+
+def _open(options: dict[str, Any]) -> "Sweep":
+    from ..experiment.sweep import Sweep
+
+    file, resume = options.pop("file"), options.pop("resume", None)
+    out, name = options.pop("out", None), options.pop("name", None)
+    # A flag that is true or false may stand alone; all the starts or goals given are one value.
+    grid: Grid = {
+        key: [values] if key in ("start", "goal") else values or [True]
+        for key, values in options.items()
+    }
+    if resume:
+        if file or out or name or grid.keys() - {"agent", "env"}:
+            raise InputError("--resume takes no settings: a sweep keeps its own")
+        return Sweep.reopen(Path(resume), grid)
+    if file:
+        from_file = {
+            key: values for key, values in read_grid(Path(file)).items() if key not in grid
+        }
+        check_runs_no_code(from_file, Path(file))
+        grid = from_file | grid
+    check_flags_apply(grid, grid.get("agent", ["q"]))
+    return Sweep.start(grid, Path(out or "runs"), name)
+
+
+def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
+    from ..experiment.sweep_report import PLOT, RESULTS, write_report
+
+    if ranked := write_report(sweep, errors):
+        print_table(
+            [
+                {
+                    "rank": rank,
+                    **{name: text_of(cell.varied.get(name, "")) for name in axes_of(sweep.grid)},
+                    **standing.cells(),
+                }
+                for rank, (cell, _, standing) in enumerate(ranked, start=1)
+            ]
+        )
+        print("Steps are medians and regrets interquartile means; brackets are 95% intervals.")
+        print(f"Saved {RESULTS} and {PLOT} in {sweep.folder}")
+        print(f"See the curves: {shlex.join(['tensorboard', '--logdir', str(sweep.folder)])}")
+    for cell in sweep.cells:
+        if cell.name in errors:
+            print(f"The cell {cell.label} failed: {errors[cell.name]}", file=sys.stderr)

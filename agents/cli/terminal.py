@@ -1,0 +1,54 @@
+"""What the commands share for printing and for saving pictures."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from maze_gym import InputError, Maze
+from maze_gym.arrays import Bools
+from maze_gym.drawing.text import draw_compact_text, draw_text
+
+_WIDTH_OFF_TERMINAL = 300
+
+
+def print_maze(maze: Maze, best: Bools | None = None, path: Sequence[int] = ()) -> None:
+    """As large as the terminal has room for."""
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL
+    rows, columns = maze.shape
+    if rows <= _WIDTH_OFF_TERMINAL and 4 * columns + 1 <= room:
+        print(draw_text(maze, best, path))
+    elif (
+        rows <= _WIDTH_OFF_TERMINAL
+        and (2 * columns + 1 if maze.has_thin_walls else columns) <= room
+    ):
+        print(draw_compact_text(maze, path))
+    else:
+        print(f"({rows:,} x {columns:,} cells do not fit the terminal; see them as a PNG picture.)")
+
+
+def print_table(rows: Sequence[dict[str, Any]], align: str = "left") -> None:
+    from tabulate import tabulate
+
+    print(tabulate(rows, headers="keys", disable_numparse=True, stralign=align))
+
+
+def output_path(text: str, suffixes: Sequence[str], source: str = "") -> Path:
+    path = Path(text)
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"--out must end in {' or '.join(suffixes)}, not {text!r}")
+    if path.exists() and Path(source).exists() and path.samefile(source):
+        raise InputError(f"--out {text} would overwrite the maze that it is made from")
+    return path
+
+
+def save_picture(out: Path, picture: Any, maze: Maze, path: Sequence[int]) -> None:
+    """As a PNG, or as a GIF of the walk along `path`."""
+    from maze_gym.drawing.picture import encode_png, encode_walk
+
+    from ..experiment.files import write
+
+    animated = out.suffix.lower() == ".gif"
+    write(out, encode_walk(picture, maze, path) if animated else encode_png(picture))
+    print(f"Saved {out}")

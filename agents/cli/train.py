@@ -1,0 +1,112 @@
+"""Train an agent, with curves for TensorBoard."""
+
+import shlex
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from maze_gym import InputError
+
+from ..presets import PRINTED_EPISODES
+from ..registry import stored_name
+from .flags import add_run_flags, check_flags_apply, flag
+from .terminal import print_table
+
+if TYPE_CHECKING:
+    from ..experiment.run import Training
+
+
+def add_arguments(parser: ArgumentParser, arguments: list[str]) -> None:
+    parser.usage = "%(prog)s [--agent AGENT] [options]"
+    add_run_flags(parser, arguments)
+    parser.add_argument(
+        "--preset", choices=["slides"], default=SUPPRESS,
+        help="replay the slides' program, for q or softmax-pg, and print its tables (default: none)",
+    )  # fmt: skip
+    parser.add_argument("--resume", metavar="RUN", default=SUPPRESS, help="finish a stopped run")
+
+
+def run(parsed: Namespace) -> None:
+    from tqdm import tqdm
+
+    from ..experiment.advice import foreseen
+    from .report import print_report
+
+    options = vars(parsed)
+    training = _open(dict(options))
+    agent, settings = training.agent, training.agent.settings
+    print(
+        f"Training {stored_name(type(agent))} on {training.plan.label}: {settings.episodes:,} episodes "
+        f"of at most {settings.max_steps:,} steps, γ = {settings.gamma}, "
+        f"{settings.seeds:,} seed{'s' * (settings.seeds > 1)}.",
+        *foreseen(agent),
+        f"Run folder: {training.folder}",
+        sep="\n",
+        flush=True,
+    )
+    unprinted = set(PRINTED_EPISODES if "preset" in options else ())
+    # In a log file each refresh stays, so they are kept rare there.
+    pause = 0.2 if sys.stderr.isatty() else 5
+    bar = tqdm(
+        total=settings.episodes,
+        unit=" episodes",
+        delay=1,
+        mininterval=pause,
+        miniters=0,
+        leave=False,
+    )
+
+    def watch(_: "Training") -> None:
+        bar.update(int(agent.arrays["episode"].mean()) - bar.n)
+        if agent.episode in unprinted:
+            unprinted.remove(agent.episode)
+            _print_slides_table(training)
+
+    try:
+        with bar:
+            finished = training.run(watch)
+    except (KeyboardInterrupt, OSError):
+        resume = shlex.join(["maze-gym", "train", "--resume", str(training.folder)])
+        print(f"\nStopped. To go on from the last checkpoint: {resume}", file=sys.stderr)
+        raise
+    print_report(finished)
+    print(f"See the curves: {shlex.join(['tensorboard', '--logdir', str(training.folder.parent)])}")
+
+
+def _open(options: dict[str, Any]) -> "Training":
+    from ..experiment.folder import find_run
+    from ..experiment.plan import Plan
+    from ..experiment.run import Training
+
+    if "resume" in options:
+        for name in options.keys() - {"resume", "agent", "env"}:
+            raise InputError(
+                f"{flag(name)} cannot be given with --resume: a run keeps its settings"
+            )
+        return Training.reopen(
+            find_run(options["resume"]), options.get("agent"), options.get("env")
+        )
+    check_flags_apply(options, [options.get("agent", "q")])
+    out, name = Path(options.pop("out", "runs")), options.pop("name", None)
+    if "hidden" in options:
+        options["hidden"] = [size for sizes in options["hidden"] for size in sizes]
+    return Training.start(Plan.of(options), out, name)
+
+
+def _print_slides_table(training: "Training") -> None:
+    """As the slides print it: cells from 1, and without the exit."""
+    agent = training.agent
+    form = ".2f" if agent.table_holds == "q" else ".0%"
+    print(f"\nAfter episode {agent.episode}:")
+    print_table(
+        [
+            {
+                "cell": cell,
+                **{arrow: f"{value:{form}}" for arrow, value in zip("↑→↓←", row, strict=True)},
+            }
+            for cell, row in enumerate(agent.table[:-1], start=1)
+        ],
+        align="right",
+    )
+    print()

@@ -1,0 +1,1 @@
+"""What surrounds learning: run folders, TensorBoard, sweeps and comparisons."""

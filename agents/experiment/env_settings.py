@@ -1,0 +1,52 @@
+"""The settings that choose a run's env."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import gymnasium
+
+from maze_gym import InputError, load_maze
+
+from ..settings import Checked, setting
+
+_OUR_IDS = "Maze-v0", "Maze16-v0"
+
+
+@dataclass(frozen=True)
+class MazeSettings(Checked):
+    maze: Any = setting(
+        "maze16", "maze16, dyna, four-rooms, a generator spec such as dfs:10x10,seed=3, or a file"
+    )
+    start: Any = setting(
+        None, "a start, as ROW,COLUMN from 0; repeat for more (default: as marked)"
+    )
+    goal: Any = setting(None, "a goal, as ROW,COLUMN from 0; repeat for more (default: as marked)")
+    slip: float = setting(0.0, "the chance that a move goes sideways", 0, 1)
+    step_reward: float = setting(0.0, "the reward of an ordinary step")
+    goal_reward: float = setting(1.0, "the reward of the step into a goal")
+    trap_reward: float = setting(0.0, "the reward of the step into a trap")
+
+    def make(self) -> gymnasium.Env[Any, Any]:
+        maze = load_maze(self.maze, self.start, self.goal)
+        return gymnasium.make("Maze-v0", maze=maze, **self.dynamics())
+
+    def dynamics(self) -> dict[str, float]:
+        return {name: value for name, value in asdict(self).items() if isinstance(value, float)}
+
+
+def is_ours(env: object) -> bool:
+    return env is None or (isinstance(env, str) and env.removeprefix("maze_gym:") in _OUR_IDS)
+
+
+def imports_code(env: object) -> bool:
+    """Gymnasium imports the module in an id of the form `module:Name`."""
+    return ":" in str(env) and not is_ours(env)
+
+
+def make_other(env: Any, max_steps: int | None) -> Any:
+    if not isinstance(env, str):
+        return env
+    try:
+        return gymnasium.make(env, max_episode_steps=max_steps)
+    except (gymnasium.error.Error, ImportError, TypeError, ValueError) as error:
+        raise InputError(f"cannot make the env {env!r}: {error}") from None

@@ -1,0 +1,110 @@
+"""Writing that loses nothing: new folders, atomic files and a lock for each run."""
+
+import json
+import math
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from maze_gym.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def new_folder(parent: Path, name: str, dated: bool = True) -> Path:
+    """A folder that did not exist, even if another process asks for the same name at once."""
+    parent.mkdir(parents=True, exist_ok=True)
+    stem = safe_name(f"{time.strftime('%Y%m%d-%H%M%S')}-{name}" if dated else name)
+    for number in count(1):
+        folder = parent / (stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir()
+            break
+        except FileExistsError:
+            continue
+    return folder
+
+
+def safe_name(text: str) -> str:
+    """Text as one harmless part of a path."""
+    return re.sub(r"[^\w.=,+-]+", "_", text, flags=re.ASCII).strip("._-")[:120] or "run"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole and on the disk."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(path: Path, data: str | bytes) -> None:
+    with replacing(path) as file:
+        file.write(data.encode() if isinstance(data, str) else data)
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    """JSON has no infinity, so that is written as null."""
+    finite = {
+        k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in content.items()
+    }
+    write(path, json.dumps({"format_version": FORMAT_VERSION, **finite}, indent=2) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with reading(path):
+        return versioned(json.loads(path.read_bytes()), path)
+
+
+def versioned(content: dict[str, Any], path: Path) -> dict[str, Any]:
+    if content["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {content['format_version']}, which is newer than this "
+            f"maze-gym can read ({FORMAT_VERSION}); upgrade maze-gym"
+        )
+    return content
+
+
+@contextmanager
+def reading(path: Path, advice: str = "") -> Iterator[None]:
+    """Turn what a damaged file makes its reader raise into a message that names the file."""
+    from zipfile import BadZipFile
+
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist") from None
+    except (BadZipFile, EOFError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is cut off or damaged ({error}){advice}") from None
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """The operating system frees this lock when its process dies, however it dies."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another process is already running {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()

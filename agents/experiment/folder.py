@@ -1,0 +1,82 @@
+"""Read a run folder. docs/runs.md describes its files."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from maze_gym import InputError, Maze, load_maze
+from maze_gym.arrays import Floats
+
+from .curves import Curves, read_csv
+from .files import read_json, reading
+
+SETTINGS, SUMMARY, MAZE = "settings.json", "summary.json", "maze.txt"
+CURVES, SEEDS, TABLE, PICTURE = "curves.csv", "seeds.csv", "table.csv", "policy.png"
+
+_SETTINGS_KEYS = "agent", "label", "maze", "settings", "exact_points"
+
+
+class Run:
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.settings = read_json(self.folder / SETTINGS)
+        with reading(self.folder / SETTINGS):
+            for key in _SETTINGS_KEYS:
+                self.settings[key]
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / SUMMARY).exists()
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return read_json(self._result(SUMMARY))
+
+    @cached_property
+    def seeds(self) -> Curves:
+        """Each seed's results, by column."""
+        return read_csv(self._result(SEEDS))
+
+    @cached_property
+    def curves(self) -> Curves:
+        return read_csv(self.folder / CURVES)
+
+    @cached_property
+    def maze(self) -> Maze | None:
+        return load_maze(self.folder / MAZE) if (self.folder / MAZE).exists() else None
+
+    @cached_property
+    def table(self) -> Floats | None:
+        """The first seed's Q-values or probabilities, as of the last checkpoint."""
+        from .checkpoint import NAME, Checkpoint
+
+        return Checkpoint.read(self.folder / NAME, only="table").arrays.get("table")
+
+    def _result(self, name: str) -> Path:
+        if not self.finished:
+            raise InputError(f"the run {self.folder} has not finished; go on with train --resume")
+        return self.folder / name
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+
+def find_runs(path: str | os.PathLike[str]) -> list[Run]:
+    """The run at `path`, or those directly inside it, as in a sweep."""
+    path = Path(path)
+    if (path / SETTINGS).exists():
+        return [Run(path)]
+    if runs := [Run(found.parent) for found in sorted(path.glob(f"*/{SETTINGS}"))]:
+        return runs
+    raise InputError(
+        f"{path} is not a run folder: "
+        + (f"it has no {SETTINGS}" if path.exists() else "it does not exist")
+    )
+
+
+def find_run(path: str | os.PathLike[str]) -> Run:
+    runs = find_runs(path)
+    if len(runs) > 1:
+        raise InputError(f"{path} holds {len(runs)} runs; name one, such as {runs[-1].folder}")
+    return runs[0]

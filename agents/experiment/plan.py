@@ -1,0 +1,101 @@
+"""From a flat set of options to an agent that is ready to train, and back from a run folder."""
+
+import os
+import platform
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from maze_gym import InputError
+from maze_gym.errors import checked_integer
+
+from ..agent import Agent
+from ..presets import with_preset
+from ..registry import AgentSpec, agent_class, settings_class, stored_class, stored_name
+from ..settings import kinds
+from .env_settings import MazeSettings, imports_code, is_ours, make_other
+
+_LIBRARIES = "maze-gym", "gymnasium", "numba", "numpy", "scipy", "tensorboard", "torch"
+_ENV_OBJECT = "an env object"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Checked options. Making one writes nothing and loads no maze."""
+
+    agent: AgentSpec
+    settings: dict[str, Any]
+    env: Any  # An id or an env object; None for a maze.
+    maze: MazeSettings | None
+    exact_points: int | None
+    label: str  # Of the maze or the env, for people.
+
+    @classmethod
+    def of(cls, options: dict[str, Any]) -> "Plan":
+        options = with_preset(options)
+        agent, env = options.pop("agent"), options.pop("env", None)
+        exact_points, label = options.pop("exact_points", None), options.pop("label", None)
+        if exact_points is not None:
+            exact_points = checked_integer("exact_points", exact_points, 1, 999)
+        of_maze = {name: options.pop(name) for name in kinds(MazeSettings) if name in options}
+        settings_class(agent).of(options, f"the agent {getattr(agent, '__name__', agent)}")
+        for name in of_maze:
+            if not is_ours(env) or (name == "maze" and "Maze16" in str(env)):
+                raise InputError(f"the setting {name} does not apply to the env {env}")
+        if not is_ours(env):
+            return cls(
+                agent,
+                options,
+                env,
+                None,
+                exact_points,
+                env if isinstance(env, str) else _ENV_OBJECT,
+            )
+        maze = MazeSettings(**of_maze)
+        named = Path(maze.maze).name if isinstance(maze.maze, str | os.PathLike) else "maze"
+        return cls(agent, options, None, maze, exact_points, label or named)
+
+    @classmethod
+    def stored(
+        cls, stored: dict[str, Any], maze: Path, agent: AgentSpec | None, env: Any
+    ) -> "Plan":
+        """`agent` and `env` are the caller's, for runs whose own would have to be imported."""
+        options = {**stored["settings"], "exact_points": stored["exact_points"]}
+        options["agent"] = stored_class(stored["agent"], agent)
+        if stored["maze"] is not None:
+            if not is_ours(env):
+                raise InputError("this run is on a maze of its own, so it takes no env")
+            return cls.of({**options, **stored["maze"], "maze": maze, "label": stored["label"]})
+        wanted = stored["label"]
+        if env is None and (wanted == _ENV_OBJECT or imports_code(wanted)):
+            raise InputError(
+                f"this run is on {wanted}, and loading never runs code; "
+                "name the env again, as --env ID or env="
+            )
+        if isinstance(env, str) and env != wanted:
+            raise InputError(f"this run is on {wanted}, not {env}")
+        return cls.of({**options, "env": env or wanted})
+
+    def build(self) -> Agent:
+        kind = agent_class(self.agent)
+        env = (
+            self.maze.make() if self.maze else make_other(self.env, self.settings.get("max_steps"))
+        )
+        return kind(env, **self.settings)
+
+    def describe(self, agent: Agent, exact_points: int) -> dict[str, Any]:
+        """The content of `settings.json`."""
+        from importlib.metadata import distributions
+
+        installed = {name: next(iter(distributions(name=name)), None) for name in _LIBRARIES}
+        return {
+            "agent": stored_name(type(agent)),
+            "label": self.label,
+            "maze": self.maze and self.maze.dynamics(),
+            "settings": asdict(agent.settings),
+            "exact_points": exact_points,
+            "versions": {
+                "python": platform.python_version(),
+                **{name: found and found.version for name, found in installed.items()},
+            },
+        }

@@ -1,0 +1,110 @@
+"""Summaries of a run's seeds, and of one run against another. Unsolved seeds always count."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from maze_gym.arrays import Floats
+
+from .folder import Run
+
+_RESAMPLES = 2000
+
+
+class Estimate(NamedTuple):
+    """With a 95% confidence interval, which is NaN where one seed cannot give it."""
+
+    value: float
+    low: float
+    high: float
+
+    def text(self, form: str) -> str:
+        if np.isnan(self.value):
+            return ""
+        interval = "" if np.isnan(self.low) else f" [{self.low:{form}}, {self.high:{form}}]"
+        return f"{self.value:{form}}{interval}"
+
+
+_UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+
+
+class Standing(NamedTuple):
+    seeds: int
+    solved: Estimate  # The share, with Wilson's interval.
+    steps_until_solved: float  # The median; infinite if half the seeds never solve it.
+    regret: Estimate  # The interquartile mean of the final regret, with a bootstrap interval.
+    final_return: Estimate  # The same of the return, only for envs without exact answers.
+
+    @classmethod
+    def of(cls, run: Run) -> "Standing":
+        seeds = run.seeds
+        count = len(seeds["seed"])
+        if "solved" not in seeds:
+            return cls(count, _UNKNOWN, np.nan, _UNKNOWN, interquartile_mean(seeds["final_return"]))
+        solved = int(seeds["solved"].sum())
+        share = Estimate(
+            solved / count, *stats.binomtest(solved, count).proportion_ci(method="wilson")
+        )
+        steps = float(np.median(seeds["steps_until_solved"]))
+        return cls(count, share, steps, interquartile_mean(seeds["regret"]), _UNKNOWN)
+
+    def rank_key(self) -> list[float]:
+        """Lower is better: the share solved decides, then the regret, then the steps it took."""
+        parts = (
+            -self.solved.value,
+            self.regret.value,
+            self.steps_until_solved,
+            -self.final_return.value,
+        )
+        return [np.inf if np.isnan(part) else part for part in parts]
+
+    def cells(self) -> dict[str, str]:
+        """A row of a printed table."""
+        steps = self.steps_until_solved
+        cells = {
+            "seeds": f"{self.seeds:,}",
+            "solved": self.solved.text(".1%"),
+            "steps until solved": ""
+            if np.isnan(steps)
+            else "never"
+            if np.isinf(steps)
+            else f"{steps:,.0f}",
+            "final regret": self.regret.text(".3g"),
+            "final return": self.final_return.text(".4g"),
+        }
+        return {name: text for name, text in cells.items() if text}
+
+    def numbers(self) -> dict[str, float]:
+        """A row of a CSV file."""
+        row: dict[str, float] = {}
+        for name, item in self._asdict().items():
+            parts = item if isinstance(item, Estimate) else [item]
+            row |= dict(zip([name, f"{name}_low", f"{name}_high"], map(float, parts), strict=False))
+        return row
+
+
+def interquartile_mean(values: Floats) -> Estimate:
+    def middle_half(sample: Floats, axis: int = -1) -> Floats:
+        return np.asarray(stats.trim_mean(sample, 0.25, axis=axis))
+
+    value = float(middle_half(values))
+    if len(values) < 2 or not np.isfinite(values).all():
+        return Estimate(value, np.nan, np.nan)
+    if np.ptp(values) == 0:
+        return Estimate(value, value, value)
+    result = stats.bootstrap(
+        (values,),
+        middle_half,
+        n_resamples=_RESAMPLES,
+        method="percentile",
+        batch=1 + 10**6 // len(values),
+        rng=0,
+    )
+    return Estimate(value, *map(float, result.confidence_interval))
+
+
+def chance_of_lower(first: Floats, second: Floats) -> float:
+    """The chance that a random seed of the first is lower than one of the second; ties count half."""
+    pairs = stats.mannwhitneyu(second, first, method="asymptotic").statistic
+    return float(pairs) / (len(first) * len(second))

@@ -1,0 +1,52 @@
+"""Hold back Ctrl-C and SIGTERM until the work is in a state that can be saved."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+class StopRequest:
+    number: int | None = None  # Of the signal, once one has come.
+
+    def unless_stopped(self, work: Callable[[], Result]) -> Result | None:
+        """For work that changes nothing but may spend seconds in one C call: drop it on a signal."""
+        future: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        while wait([future], timeout=0.05).not_done:
+            if self.number is not None:
+                return None
+        return future.result()
+
+
+@contextmanager
+def stop_requests() -> Iterator[StopRequest]:
+    """On leaving, a signal that came is passed on to the handler that it was meant for."""
+    request = StopRequest()
+    if threading.current_thread() is not threading.main_thread():
+        yield request
+        return
+
+    def receive(number: int, _: object) -> None:
+        request.number = number
+
+    before = {number: signal.signal(number, receive) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield request
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+    if request.number is not None:
+        signal.raise_signal(request.number)
+        raise KeyboardInterrupt

@@ -1,0 +1,212 @@
+"""Test a user's policy gradient estimator against the exact gradient.
+
+Two t-tests judge the mean of many one-episode estimates. One is along the exact gradient, and
+judges size and sign. The other is along the direction in which half of the samples stray most
+for their noise, and is made on the other half; it finds a fault that touches only a few states.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+from typing import Literal, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from maze_gym.arrays import Floats
+from maze_gym.errors import InputError, checked_integer
+from maze_gym.exact.tables import Env, table_of
+from maze_gym.streams import MAX_SEED, choose, python_stream, seed_words, uniform
+
+from .gradients import all_observations, differentiate, gradient_of, log_policy_of
+from .neural import one_torch_thread
+from .task import Task
+
+_FIRST_ROUND = 2000  # Episodes. Each later round doubles the total.
+_STANDARD_ERRORS = 5.0  # Returns have heavy tails, so the usual 3 would cry wolf.
+_SLACK = 0.01  # A bias under this share of the gradient's length is let pass.
+_SIZE_PRECISION = 0.06  # The standard error of the size at which a pass means something.
+_SKETCH = 256  # Longer gradients are hashed down to this many numbers for the second test.
+_LONGEST_EPISODE = 100_000
+
+
+class Episode(NamedTuple):
+    """Each tensor has a row for each step. `rewards[t]` is the reward for `actions[t]`."""
+
+    states: Tensor
+    observations: Tensor
+    actions: Tensor
+    rewards: Tensor
+    log_probs: Tensor  # log π(a_t|s_t), ready to be differentiated.
+
+
+Estimator = Callable[[Episode], Tensor | Sequence[Tensor]]
+
+
+@dataclass(frozen=True, repr=False)
+class GradientCheck:
+    """Prints as a report, and is true if it `passed`."""
+
+    verdict: Literal["right", "wrong", "inconclusive"]
+    reason: str
+    size: float  # Of the mean estimate along the exact gradient; 1 is right.
+    size_error: float  # Its standard error.
+    cosine: float  # Between the mean estimate and the exact gradient.
+    variance: float  # Of one episode's estimate, summed over the parameters.
+    episodes: int
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "right"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.verdict.capitalize()}: {self.reason}.\n"
+            f"Over {self.episodes:,} episodes: size {self.size:.3f} ± {self.size_error:.3f} times "
+            f"the exact gradient, cosine {self.cosine:.3f}, variance {self.variance:.3g}."
+        )
+
+
+def check_gradient(
+    env: Env,
+    policy: nn.Module,
+    estimator: Estimator,
+    gamma: float = 0.95,
+    *,
+    observations: Tensor | None = None,
+    max_episodes: int = 32_000,
+    seed: int = 0,
+) -> GradientCheck:
+    """Is the estimator unbiased for the gradient of the start's discounted value?
+
+    `estimator(episode)` returns the loss that you would call `backward()` on, or the direction
+    of ascent as a tensor for each parameter. `policy` and `observations` are as for
+    `exact_gradient`. Episodes are played until the verdict is clear or `max_episodes` is reached.
+    """
+    max_episodes = checked_integer("max_episodes", max_episodes, 100)
+    seed = checked_integer("seed", seed, 0, MAX_SEED)
+    table = table_of(env)
+    observations = all_observations(table, policy) if observations is None else observations
+    log_policy = log_policy_of(table, policy, observations)
+    exact = _flat(gradient_of(table, policy, log_policy, gamma))
+    if not exact @ exact > 0:
+        raise InputError("the exact gradient is zero here, so there is nothing to compare with")
+
+    samples = _Samples(exact, seed)
+    episodes = _episodes(Task(env.unwrapped), log_policy, observations, gamma, seed)
+    with one_torch_thread():
+        while True:
+            wanted = min(max(samples.count, _FIRST_ROUND), max_episodes - samples.count)
+            for episode in islice(episodes, wanted):
+                samples.add(_estimate(estimator(episode), policy))
+            result = samples.judge()
+            if result.verdict != "inconclusive" or samples.count == max_episodes:
+                return result
+
+
+def _episodes(
+    task: Task, log_policy: Tensor, observations: Tensor, gamma: float, seed: int
+) -> Iterator[Episode]:
+    """They end by themselves or once γ^t is negligible, as the env's time limit would bias them."""
+    chances = log_policy.detach().double().softmax(dim=1).tolist()
+    fading = math.log(1e-9) / math.log(gamma) if 0 < gamma < 1 else math.inf * gamma if gamma else 1
+    limit = int(min(fading + (task.shortest or 0), _LONGEST_EPISODE))
+    stream, luck = (python_stream(seed_words([seed], purpose)[0]) for purpose in (0, 1))
+    for number in count():
+        steps = list(task.play(lambda s: choose(chances[s], uniform(stream)), number, limit, luck))
+        if len(steps) == _LONGEST_EPISODE:
+            raise InputError(f"an episode ran past {_LONGEST_EPISODE:,} steps; use a lower gamma")
+        states, actions, rewards = (
+            torch.from_numpy(np.array(column)) for column in islice(zip(*steps, strict=True), 3)
+        )
+        yield Episode(
+            states,
+            observations[states],
+            actions,
+            rewards.to(log_policy),
+            log_policy[states, actions],
+        )
+
+
+def _estimate(result: Tensor | Sequence[Tensor], policy: nn.Module) -> Floats:
+    if isinstance(result, list | tuple):
+        return _flat(result)
+    if not (isinstance(result, Tensor) and result.numel() == 1 and result.requires_grad):
+        raise InputError(
+            "the estimator must return a differentiable scalar loss, or a list of gradients"
+        )
+    return -_flat(differentiate(result, policy))
+
+
+def _flat(tensors: Sequence[Tensor]) -> Floats:
+    return torch.cat([tensor.detach().flatten() for tensor in tensors]).cpu().double().numpy()
+
+
+class _Samples:
+    """The errors of the estimates, in units of the exact gradient's length."""
+
+    def __init__(self, exact: Floats, seed: int) -> None:
+        self.count = 0
+        self._length = float(np.linalg.norm(exact))
+        self._direction = exact / self._length
+        random = np.random.default_rng(seed)
+        self._buckets = random.permutation(len(exact)) % _SKETCH
+        self._signs = random.choice([-1.0, 1.0], len(exact))
+        self._along: list[float] = []
+        self._sketches: list[Floats] = []
+        self._sum, self._squares = np.zeros_like(exact), 0.0
+
+    def add(self, estimate: Floats) -> None:
+        if estimate.shape != self._sum.shape or not np.isfinite(estimate).all():
+            raise InputError("the estimator must give a finite number for each trainable parameter")
+        error = estimate / self._length - self._direction
+        self._along.append(float(error @ self._direction))
+        self._sketches.append(np.bincount(self._buckets, self._signs * error))
+        self._sum += error
+        self._squares += float(error @ error)
+        self.count += 1
+
+    def judge(self) -> GradientCheck:
+        along, bias = np.array(self._along), self._sum / self.count
+        size, size_error = 1 + along.mean(), _standard_error(along)
+        verdict: Literal["right", "wrong", "inconclusive"] = "wrong"
+        if _is_biased(along):
+            reason = (
+                "it points downhill"
+                if size < 0
+                else f"it is too {'large' if size > 1 else 'small'}"
+            )
+        elif _is_biased(self._most_suspect_direction()):
+            reason = "its direction is biased"
+        elif size_error > _SIZE_PRECISION:
+            verdict = "inconclusive"
+            reason = "too noisy to judge; raise max_episodes, or try a smaller maze"
+        else:
+            verdict, reason = "right", "no bias was found in size or direction"
+        cosine = size / max(np.linalg.norm(bias + self._direction), 1e-12)
+        variance = (self._squares / self.count - bias @ bias) * self._length**2
+        return GradientCheck(
+            verdict, reason, float(size), size_error, float(cosine), float(variance), self.count
+        )
+
+    def _most_suspect_direction(self) -> Floats:
+        """The second half's errors along Σ⁻¹μ of the first half's."""
+        first, second = np.array_split(np.array(self._sketches), 2)
+        spread = np.atleast_2d(np.cov(first.T))
+        # Without the ridge, a rare event that is yet to happen would look like a certain bias.
+        ridge = 1e-3 * np.trace(spread) + 1e-12
+        direction = np.linalg.solve(spread + ridge * np.eye(len(spread)), first.mean(axis=0))
+        return np.asarray(second @ direction / (np.linalg.norm(direction) or 1))
+
+
+def _standard_error(values: Floats) -> float:
+    return float(values.std(ddof=1) / math.sqrt(len(values)))
+
+
+def _is_biased(errors: Floats) -> bool:
+    return bool(abs(errors.mean()) > _SLACK + _STANDARD_ERRORS * _standard_error(errors))

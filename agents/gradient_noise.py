@@ -1,0 +1,38 @@
+"""How REINFORCE's sampled gradient stands to the exact one, for `--check-gradient`."""
+
+import numpy as np
+import torch
+
+from maze_gym.arrays import Floats
+from maze_gym.streams import seed_words
+
+from .gradients import exact_weights
+from .network import forward
+from .neural import NeuralAgent
+from .rollouts import Counters
+from .tally import SIGNALS
+
+_SAMPLES = 16
+
+
+def gradient_noise(agent: NeuralAgent, seeds: slice) -> dict[str, Floats]:
+    """By seed: the mean cosine of a batch's gradient with the exact one, and its total variance.
+
+    The batches are extra ones from streams of their own, so training goes as it would have.
+    """
+    assert agent.task.table is not None
+    parameters = torch.from_numpy(agent.arrays["policy"][seeds]).requires_grad_()
+    policy = forward(agent.networks["policy"].layers(parameters)).softmax(dim=1).transpose(1, 2)
+    weights = exact_weights(agent.task.table, agent.probabilities(seeds), agent.settings.gamma)
+    (exact,) = torch.autograd.grad((policy * torch.from_numpy(weights)).sum(), parameters)
+
+    numbers, purpose = agent.seed_numbers[seeds], 2 * agent.episode + 2
+    scratch = np.zeros((len(numbers), SIGNALS))
+    counters = Counters(seed_words(numbers, purpose), seed_words(numbers, purpose + 1), scratch)
+    batch = agent.settings.batch_episodes
+    sampled = torch.stack([-agent.gradients(seeds, batch, counters)[0][0] for _ in range(_SAMPLES)])
+    cosines = torch.cosine_similarity(sampled.double(), exact.double(), dim=-1, eps=1e-150)
+    return {
+        "gradient_cosine": cosines.mean(dim=0).numpy(),
+        "gradient_variance": sampled.double().var(dim=0).sum(dim=1).numpy(),
+    }

@@ -1,0 +1,242 @@
+"""What surrounds REINFORCE's equation: the networks of all seeds, their batches and Adam."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim.adam import adam  # `torch.optim.Adam` would spend 1.5 s importing the compiler.
+
+from maze_gym.arrays import Array, Floats
+from maze_gym.errors import InputError
+
+from .agent import ALL_SEEDS, FIRST_SEED, Agent
+from .network import Layers, Network, forward
+from .parallel import blocks, in_parallel
+from .rollouts import Batch, Counters, CreditEpisode, sample_env, table_sampler
+from .tally import LENGTH, SIGNAL_COUNT, SIGNALS, slot_of
+
+_BLOCK_NUMBERS = (
+    2**18 + 2**17
+)  # Activations in a block of seeds: enough to outweigh Python's overhead.
+_BLOCK_STEPS = 10**8  # At most this many in one compiled call, which cannot be interrupted.
+
+
+class NeuralAgent(Agent):
+    credit: ClassVar[CreditEpisode]
+
+    def __init__(self, env: Any, **settings: Any) -> None:
+        super().__init__(env, **settings)
+        spaces, hidden = self.task.spaces, self.settings.hidden
+        if self.settings.learning_rate is None:
+            self.settings = replace(self.settings, learning_rate=self._default_learning_rate())
+        if self.settings.check_gradient and self.task.table is None and not isinstance(env, tuple):
+            raise InputError(f"check_gradient needs exact answers, but {self.task.why_no_table}")
+        self.networks = {
+            "policy": Network([spaces.inputs, *hidden, spaces.actions], spaces.discrete)
+        }
+        if self.settings.baseline:
+            self.networks["value"] = Network([spaces.inputs, *hidden, 1], spaces.discrete)
+
+        size = sum(network.size for network in self.networks.values())
+        self._activations = (sum(hidden) + spaces.actions) * spaces.inputs + size
+        episode_bytes = 13 * self.settings.max_steps * min(self.threads, self.settings.seeds)
+        self._check_memory(3 * 4 * size, 8 * 4 * self._activations + episode_bytes)
+        randoms = [np.random.default_rng(seed) for seed in self.seed_numbers]
+        for name, network in self.networks.items():
+            self.arrays[name] = np.array([network.initial(random) for random in randoms])
+            for moment in ("mean", "square"):
+                self.arrays[f"{name}_{moment}"] = np.zeros_like(self.arrays[name])
+        self.arrays["updates"] = np.zeros(self.settings.seeds, dtype=np.int64)
+
+    def loss(
+        self, log_policy: Tensor, values: Tensor | None, returns: Tensor, counts: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        raise NotImplementedError
+
+    def module(self, index: int = 0) -> nn.Module:
+        """A copy of a seed's policy, from one-hot states or flat observations to action logits."""
+        return self.networks["policy"].module(torch.from_numpy(self.arrays["policy"][index]))
+
+    def probabilities(self, seeds: slice = ALL_SEEDS) -> Floats:
+        if not self.task.spaces.discrete:
+            raise InputError("Box observations have no table; use act() or module()")
+        return _probabilities(forward(self._layers("policy", seeds)))
+
+    @property
+    def episodes_per_update(self) -> int:
+        return int(self.settings.batch_episodes)
+
+    def weights(self) -> dict[str, Array]:
+        return {
+            f"{name}/layer{depth}_{part}": tensor.numpy()
+            for name in self.networks
+            for depth, layer in enumerate(self._layers(name, FIRST_SEED), start=1)
+            for part, tensor in zip(("weight", "bias"), layer, strict=True)
+        }
+
+    def inspect(self) -> dict[str, Floats]:
+        if not self.settings.check_gradient:
+            return {}
+        from .gradient_noise import gradient_noise
+
+        with one_torch_thread():
+            parts = [gradient_noise(self, block) for block in self._blocks()]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def gradients(
+        self, seeds: slice, episodes: int, counters: Counters
+    ) -> tuple[list[Tensor], Tensor]:
+        """Play a batch. Returns each network's gradient of the mean loss, and the signals."""
+        parameters = [self._parameters(name, seeds).requires_grad_() for name in self.networks]
+        layers = [net.layers(p) for net, p in zip(self.networks.values(), parameters, strict=True)]
+        inputs = None
+        if self.task.spaces.discrete:
+            log_policy = forward(layers[0]).log_softmax(dim=1)
+            batch = self._sample_states(log_policy.detach().exp().numpy(), episodes, counters)
+        else:
+            batch = self._sample_observations(seeds, episodes, counters)
+            inputs = torch.from_numpy(batch.observations)
+            log_policy = forward(layers[0], inputs).log_softmax(dim=1)
+        values = forward(layers[1], inputs) if self.settings.baseline else None
+
+        returns, counts = torch.from_numpy(batch.returns), torch.from_numpy(batch.counts)
+        total, policy_term, entropy = self.loss(log_policy, values, returns, counts)
+        # Seeds share no parameter, so the gradient of their sum is each one's own.
+        gradients = list(torch.autograd.grad(total.sum() / episodes, parameters))
+        with torch.no_grad():
+            signals = policy_term / episodes, entropy, torch.linalg.vector_norm(gradients[0], dim=1)
+            return gradients, torch.stack(signals, dim=1)
+
+    def _advance(self, until: int, tally: Floats, window: int, deadline: float) -> None:
+        def work(block: slice) -> None:
+            with torch.enable_grad():
+                while (episode := int(self.arrays["episode"][block.start])) < until:
+                    if time.monotonic() > deadline:
+                        return
+                    episodes = min(self.settings.batch_episodes, until - episode)
+                    tally[block, slot_of(episode, window)] += self._update(block, episodes)
+
+        if self.uses_compiled_loop:  # Compile, if need be, before the threads start.
+            nobody = np.zeros((0, 1), dtype=np.uint64)
+            self._sampler(
+                np.zeros((0, 4, 1), np.float32), 0, Counters(nobody, nobody, np.zeros((0, 1)))
+            )
+        with one_torch_thread():
+            in_parallel(work, self._blocks(), self.threads if self.uses_compiled_loop else 1)
+
+    def _update(self, seeds: slice, episodes: int) -> Floats:
+        """One batch and one step of the optimizer. Returns what to add to the tally."""
+        arrays, rate = self.arrays, self.settings.learning_rate
+        sums = np.zeros((seeds.stop - seeds.start, SIGNALS + len(self.signals)))
+        counters = Counters(arrays["stream"][seeds], arrays["env_stream"][seeds], sums)
+        gradients, signals = self.gradients(seeds, episodes, counters)
+
+        parameters = [self._parameters(name, seeds) for name in self.networks]
+        if self.settings.optimizer == "sgd":
+            for parameter, gradient in zip(parameters, gradients, strict=True):
+                parameter.sub_(gradient, alpha=rate)
+        else:
+            adam(
+                parameters,
+                gradients,
+                [self._parameters(f"{name}_mean", seeds) for name in self.networks],
+                [self._parameters(f"{name}_square", seeds) for name in self.networks],
+                [],
+                [torch.tensor(float(arrays["updates"][seeds.start])) for _ in parameters],
+                fused=True,
+                lr=rate,
+                **_ADAM_DEFAULTS,
+            )
+        sums[:, SIGNAL_COUNT], sums[:, SIGNALS:] = 1, signals.numpy()
+        arrays["updates"][seeds] += 1
+        arrays["episode"][seeds] += episodes
+        arrays["steps"][seeds] += sums[:, LENGTH].astype(np.int64)
+        return sums
+
+    def _blocks(self) -> list[slice]:
+        """They depend on the settings alone, so the number of cores cannot change any rounding."""
+        steps = self.settings.max_steps * self.settings.batch_episodes
+        largest = min(_BLOCK_NUMBERS * 2 // self._activations, _BLOCK_STEPS // steps)
+        return blocks(self.settings.seeds, largest if self.uses_compiled_loop else 1)
+
+    @cached_property
+    def _sampler(self) -> Callable[..., Batch]:
+        assert self.task.table is not None
+        return table_sampler(self.task.table, type(self).credit, self.settings)
+
+    def _sample_states(self, probabilities: Array, episodes: int, counters: Counters) -> Batch:
+        if self.uses_compiled_loop:
+            return self._sampler(probabilities, episodes, counters)
+        return self._sample_env(
+            lambda state: probabilities[0, :, state].tolist(), episodes, counters
+        )
+
+    def _sample_observations(self, seeds: slice, episodes: int, counters: Counters) -> Batch:
+        layers = self._layers("policy", seeds)
+
+        def policy(features: Array) -> Any:
+            logits = forward(layers, torch.from_numpy(features[None, :, None]))
+            return logits.softmax(dim=1).numpy().ravel().tolist()
+
+        return self._sample_env(policy, episodes, counters)
+
+    def _sample_env(self, policy: Callable[[Any], Any], episodes: int, counters: Counters) -> Batch:
+        return sample_env(self.task, type(self).credit, self.settings, policy, episodes, counters)
+
+    def _scores(self, observation: Any, explore: bool) -> Floats:
+        layers, inputs = self._layers("policy", FIRST_SEED), None
+        if self.task.spaces.discrete:
+            layers[0] = layers[0][0][:, :, observation, None], layers[0][1]
+        else:
+            inputs = torch.from_numpy(observation[None, :, None])
+        return np.asarray(_probabilities(forward(layers, inputs))[0, 0])
+
+    def _parameters(self, name: str, seeds: slice) -> Tensor:
+        """A tensor that shares its memory with one of `arrays`."""
+        return torch.from_numpy(self.arrays[name][seeds])
+
+    def _layers(self, name: str, seeds: slice) -> Layers:
+        return self.networks[name].layers(self._parameters(name, seeds))
+
+    def _default_learning_rate(self) -> float:
+        adam_rate, sgd_rate = 0.003, 0.0001
+        if self.task.spaces.discrete:
+            adam_rate, sgd_rate = 0.05 if self.task.is_maze16 else 0.01, 0.2
+        noise = math.sqrt(max(4 / self.settings.batch_episodes, 1))
+        return (adam_rate if self.settings.optimizer == "adam" else sgd_rate) / noise
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_sampler"}
+
+
+_ADAM_DEFAULTS: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+}
+
+
+def _probabilities(logits: Tensor) -> Floats:
+    """[seed, input, action], in double precision so that each row adds up to 1."""
+    return logits.double().softmax(dim=1).transpose(1, 2).contiguous().numpy()
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """Our threads share out whole blocks of seeds; torch's own would only get in their way."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,108 @@
+"""Play batches of episodes under a fixed policy, and sum their returns by state and action."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from maze_gym.arrays import Array, Floats
+from maze_gym.compiling import compiled
+from maze_gym.dynamics import Dynamics, draw_start, draw_step, packed
+from maze_gym.streams import Stream, choose, python_stream, uniform
+from maze_gym.table import Table
+from maze_gym.views import pick, short_sizes
+
+from .tally import count_episode
+from .task import Task
+
+_NO_SIZES = (0,), (0,), (0,)
+_ACTIONS_BY_STATES = (4, 0), (4, 0), (4, 0)
+
+
+class Batch(NamedTuple):
+    """Arrays are [seed, action, column]. A column is a state or, for Box observations, a step."""
+
+    returns: Array  # The sum of G_t over the steps that took the action there.
+    counts: Array  # The number of those steps.
+    observations: Array | None = None  # [seed, feature, column], if columns are steps.
+
+
+class Counters(NamedTuple):
+    """What playing changes, by seed."""
+
+    stream: Array
+    env_stream: Array
+    sums: Floats  # A slot of the tally, or scratch. It must be C-contiguous.
+
+
+CreditEpisode = Callable[[Any, Any, Any, int, float, bool, Array, Array], None]
+
+
+def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callable[..., Batch]:
+    """The compiled loop: `sample(probabilities[seed, action, state], episodes, counters)`."""
+    sizes = short_sizes(packed(table))
+
+    def play(arrays: Any, batch: Any, counters: Any, episodes: int, options: Any) -> None:
+        world = Dynamics(*pick(arrays, 0, sizes))
+        limit, gamma, discount_updates = options
+        states, actions = np.empty(limit, np.uint32), np.empty(limit, np.uint8)
+        rewards = np.empty(limit)
+        for seed in range(len(batch[0])):
+            policy, returns, counts = pick(batch, seed, _ACTIONS_BY_STATES)
+            word, env_word, sums = pick(counters, seed, _NO_SIZES)
+            stream, luck = Stream(word, False), Stream(env_word, False)
+            for _ in range(episodes):
+                state, length, total = draw_start(world, luck), 0, 0.0
+                terminated = success = False
+                while length < limit and not terminated:
+                    action = choose(policy[:, np.uint64(state)], uniform(stream))
+                    states[length], actions[length] = state, action
+                    state, reward, terminated, success = draw_step(world, state, action, luck)
+                    rewards[length] = reward
+                    length, total = length + 1, total + reward
+                credit(states, actions, rewards, length, gamma, discount_updates, returns, counts)
+                count_episode(sums, total, length, success)
+
+    kernel = partial(compiled(play), packed(table))
+    options = settings.max_steps, settings.gamma, settings.discount_updates
+
+    def sample(probabilities: Array, episodes: int, counters: Counters) -> Batch:
+        batch = Batch(np.zeros_like(probabilities), np.zeros_like(probabilities))
+        kernel((probabilities, *batch[:2]), tuple(counters), episodes, options)
+        return batch
+
+    return sample
+
+
+def sample_env(
+    task: Task,
+    credit: CreditEpisode,
+    settings: Any,
+    policy: Callable[[Any], Any],
+    episodes: int,
+    counters: Counters,
+) -> Batch:
+    """The plain Gymnasium loop, for one seed. `policy` gives an observation's probabilities."""
+    stream, luck = python_stream(counters.stream[0]), python_stream(counters.env_stream[0])
+
+    def act(observation: Any) -> int:
+        return choose(policy(observation), uniform(stream))
+
+    played = [list(task.play(act, 0, settings.max_steps, luck)) for _ in range(episodes)]
+    discrete = task.spaces.discrete
+    width = task.spaces.inputs if discrete else sum(map(len, played))
+    returns, counts = np.zeros((2, 1, task.spaces.actions, width), dtype=np.float32)
+    first = 0
+    for steps in played:
+        states, actions, rewards, *_ = zip(*steps, strict=True)
+        columns = states if discrete else range(first, first + len(steps))
+        options = settings.gamma, settings.discount_updates
+        with np.errstate(over="ignore", invalid="ignore"):  # Reported as divergence.
+            credit(columns, actions, rewards, len(steps), *options, returns[0], counts[0])
+        count_episode(counters.sums[0], steps[-1].total_reward, len(steps), steps[-1].success)
+        first += len(steps)
+    if discrete:
+        return Batch(returns, counts)
+    observations = np.array([step.state for steps in played for step in steps])
+    return Batch(returns, counts, observations.T[None])

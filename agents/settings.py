@@ -1,0 +1,104 @@
+"""Settings are documented dataclasses. They check themselves, and become the command line."""
+
+import math
+import typing
+from dataclasses import dataclass, field, fields
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from maze_gym.errors import InputError, checked_integer, checked_number
+
+MAX_STEPS = 10**9
+
+
+def setting(
+    default: Any, help: str, low: float = -math.inf, high: float = math.inf, positive: bool = False
+) -> Any:
+    """A field with its help text and its range. The help says what a default of None means."""
+    return field(
+        default=default, metadata={"help": help, "range": (low, high), "positive": positive}
+    )
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A base for dataclasses of `setting` fields, which checks their types and ranges."""
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            value = getattr(self, item.name)
+            if value is not None or item.default is not None:
+                limits = item.metadata.get("range", (-math.inf, math.inf))
+                checked = _checked(item.name, value, kinds(type(self))[item.name], limits)
+                if item.metadata.get("positive") and checked <= 0:
+                    raise InputError(f"{item.name} must be above 0, not {value}")
+                object.__setattr__(self, item.name, checked)
+
+    @classmethod
+    def of(cls, values: dict[str, Any], owner: str) -> Self:
+        for name in values.keys() - kinds(cls).keys():
+            raise InputError(
+                f"the setting {name} does not apply to {owner}, which has: {', '.join(kinds(cls))}"
+            )
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class Settings(Checked):
+    """What every agent has."""
+
+    episodes: int | None = setting(
+        None,
+        "episodes for each seed (default: on Maze16, 100 for agents that learn Q-values and 1000 "
+        "for policy gradients; on other mazes, 30 for each reachable cell)",
+        1,
+        10**12,
+    )
+    gamma: float | None = setting(
+        None, "the discount γ (default: 0.95, or 0.99 for Box observations)", 0, 1
+    )
+    seed: int = setting(0, "the first random seed", 0, 2**62)
+    seeds: int = setting(1, "how many independent learners to train, from --seed up", 1, 10**7)
+    max_steps: int | None = setting(
+        None,
+        "the time limit of an episode (default: the env's own; if it has none, three times the "
+        "mean length of a random walk, and at least 1000)",
+        1,
+        MAX_STEPS,
+    )
+    compiled: bool = setting(
+        True, "use the compiled loop on our mazes; turn it off to step through a rule in a debugger"
+    )
+
+
+@cache
+def kinds(owner: type) -> dict[str, Any]:
+    """The type of each field of a dataclass, less any `| None`."""
+    hints = typing.get_type_hints(owner)
+    return {item.name: _without_none(hints[item.name]) for item in fields(owner)}
+
+
+def _without_none(hint: Any) -> Any:
+    if typing.get_origin(hint) in (UnionType, typing.Union):
+        return next(option for option in typing.get_args(hint) if option is not NoneType)
+    return hint
+
+
+def _checked(name: str, value: Any, kind: Any, limits: tuple[float, float]) -> Any:
+    if kind is int:
+        return checked_integer(name, value, *limits)
+    if kind is float:
+        return checked_number(name, value, *limits)
+    if kind is bool:
+        if not isinstance(value, bool | np.bool_):
+            raise InputError(f"{name} must be true or false, not {value!r}")
+        return bool(value)
+    if typing.get_origin(kind) is Literal and value not in typing.get_args(kind):
+        raise InputError(f"{name} must be one of {', '.join(typing.get_args(kind))}, not {value!r}")
+    if kind == tuple[int, ...]:
+        items = value if isinstance(value, list | tuple) else [value]
+        return tuple(checked_integer(name, item, *limits) for item in items)
+    return value

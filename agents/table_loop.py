@@ -1,0 +1,88 @@
+"""The compiled loop for tabular agents: their `act` and `learn`, run over a maze's table."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+
+from maze_gym.arrays import Floats
+from maze_gym.compiling import compiled
+from maze_gym.dynamics import Dynamics, draw_start, draw_step, packed
+from maze_gym.streams import Stream
+from maze_gym.table import Table
+from maze_gym.views import pick, short_sizes
+
+from .step import Step
+from .tabular import Act, Learn, Learner
+from .tally import SIGNAL_COUNT, SIGNALS, count_episode, slot_of
+
+PROGRESS = "episode", "steps", "episode_in_play", "stream", "env_stream"
+
+_NO_SIZES = (0,), (0,)
+
+
+def compile_loop(act: Act, learn: Learn, learners: Learner, table: Table) -> Callable[..., int]:
+    """`learners` has a seed axis on each of its arrays."""
+    make_learner, newlib = type(learners), learners.newlib_rand
+    learner_sizes, world_sizes = short_sizes(learners), short_sizes(packed(table))
+
+    def train(
+        arrays: Any,
+        fields: Any,
+        progress: Any,
+        tally: Floats,
+        window: int,
+        until: int,
+        first: int,
+        last: int,
+        budget: int,
+    ) -> int:
+        """Train seeds `first` to `last` to episode `until`, for at most `budget` steps.
+
+        Returns the seed to go on from. It may have stopped in the middle of an episode.
+        """
+        world = Dynamics(*pick(arrays, 0, world_sizes))
+        episodes, steps, in_play, words, env_words = progress
+        for seed in range(first, last):
+            learner = make_learner(*pick(fields, seed, learner_sizes))
+            word, env_word = pick((words, env_words), seed, _NO_SIZES)
+            stream, luck = Stream(word, newlib), Stream(env_word, False)
+            state, length = int(in_play[seed, 0]), int(in_play[seed, 1])
+            total, signal = in_play[seed, 2], in_play[seed, 3]
+
+            for episode in range(episodes[seed], until):
+                if length == 0:
+                    state = draw_start(world, luck)
+                while True:
+                    action = act(learner, state, episode, stream)
+                    if not 0 <= action < 4:
+                        raise ValueError("act() must return 0, 1, 2 or 3 in a maze")
+                    after, reward, terminated, success = draw_step(world, state, action, luck)
+                    length, total, budget = length + 1, total + reward, budget - 1
+                    truncated = length >= learner.max_steps
+                    ends = terminated, truncated, success
+                    step = Step(state, action, reward, after, *ends, episode, length, total)
+                    signal += learn(learner, step, stream)
+                    state = after
+                    if terminated or truncated or budget <= 0:
+                        break
+                if terminated or truncated:
+                    sums = tally[seed, slot_of(episode, window)]
+                    count_episode(sums, total, length, success)
+                    sums[SIGNAL_COUNT] += length
+                    sums[SIGNALS] += signal
+                    episodes[seed] += 1
+                    steps[seed] += length
+                    state, length, total, signal = 0, 0, 0.0, 0.0
+                if budget <= 0:
+                    break
+
+            in_play[seed, 0], in_play[seed, 1] = state, length
+            in_play[seed, 2], in_play[seed, 3] = total, signal
+            if budget <= 0:
+                return seed
+        return last
+
+    variant = [str(numba.typeof(field)) for field in learners]
+    return partial(compiled(train, variant), packed(table))

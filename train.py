@@ -1,0 +1,18 @@
+"""`maze-gym train`, from a checkout: python train.py --agent reinforce"""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+# The folder `agents` is imported as `maze_agents`, installed or not.
+spec = importlib.util.spec_from_file_location(
+    "maze_agents", Path(__file__).parent / "agents/__init__.py"
+)
+assert spec and spec.loader
+sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules[spec.name])
+
+if __name__ == "__main__":
+    from maze_agents.cli import main
+
+    sys.exit(main(["train", *sys.argv[1:]]))

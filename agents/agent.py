@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from maze_gym.arrays import Array, Bools, Floats
+from maze_gym.arrays import Array, Floats
 from maze_gym.errors import InputError, checked_integer
 from maze_gym.streams import seed_words
 
@@ -153,7 +153,7 @@ class Agent:
     def uses_compiled_loop(self) -> bool:
         return bool(self.settings.compiled) and self.task.is_bare_maze
 
-    def _require(self, finite: Bools) -> None:
+    def _require(self, finite: Any) -> None:
         for index in np.flatnonzero(~finite)[:1]:
             raise DivergenceError(
                 f"seed {self.seed_numbers[index]} diverged to NaN or infinity by episode "

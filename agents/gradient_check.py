@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from maze_gym.arrays import Floats
+from maze_gym.arrays import Array, Floats
 from maze_gym.errors import InputError, checked_integer
 from maze_gym.exact.tables import Env, table_of
 from maze_gym.streams import MAX_SEED, choose, python_stream, seed_words, uniform
@@ -114,7 +114,7 @@ def _episodes(
 ) -> Iterator[Episode]:
     """They end by themselves or once γ^t is negligible, as the env's time limit would bias them."""
     chances = log_policy.detach().double().softmax(dim=1).tolist()
-    fading = math.log(1e-9) / math.log(gamma) if 0 < gamma < 1 else math.inf * gamma if gamma else 1
+    fading = math.log(1e-9) / math.log(max(gamma, 1e-9)) if gamma < 1 else math.inf
     limit = int(min(fading + (task.shortest or 0), _LONGEST_EPISODE))
     stream, luck = (python_stream(seed_words([seed], purpose)[0]) for purpose in (0, 1))
     for number in count():
@@ -158,7 +158,7 @@ class _Samples:
         self._buckets = random.permutation(len(exact)) % _SKETCH
         self._signs = random.choice([-1.0, 1.0], len(exact))
         self._along: list[float] = []
-        self._sketches: list[Floats] = []
+        self._sketches: list[Array] = []
         self._sum, self._squares = np.zeros_like(exact), 0.0
 
     def add(self, estimate: Floats) -> None:

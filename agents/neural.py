@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,7 +29,7 @@ _BLOCK_STEPS = 10**8  # At most this many in one compiled call, which cannot be 
 
 
 class NeuralAgent(Agent):
-    credit: ClassVar[CreditEpisode]
+    credit: CreditEpisode  # A static method.
 
     def __init__(self, env: Any, **settings: Any) -> None:
         super().__init__(env, **settings)
@@ -169,7 +169,7 @@ class NeuralAgent(Agent):
     @cached_property
     def _sampler(self) -> Callable[..., Batch]:
         assert self.task.table is not None
-        return table_sampler(self.task.table, type(self).credit, self.settings)
+        return table_sampler(self.task.table, self.credit, self.settings)
 
     def _sample_states(self, probabilities: Array, episodes: int, counters: Counters) -> Batch:
         if self.uses_compiled_loop:
@@ -188,7 +188,7 @@ class NeuralAgent(Agent):
         return self._sample_env(policy, episodes, counters)
 
     def _sample_env(self, policy: Callable[[Any], Any], episodes: int, counters: Counters) -> Batch:
-        return sample_env(self.task, type(self).credit, self.settings, policy, episodes, counters)
+        return sample_env(self.task, self.credit, self.settings, policy, episodes, counters)
 
     def _scores(self, observation: Any, explore: bool) -> Floats:
         layers, inputs = self._layers("policy", FIRST_SEED), None

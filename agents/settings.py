@@ -74,9 +74,13 @@ class Settings(Checked):
     )
 
 
-@cache
 def kinds(owner: type) -> dict[str, Any]:
     """The type of each field of a dataclass, less any `| None`."""
+    return _kinds(owner)
+
+
+@cache
+def _kinds(owner: Any) -> dict[str, Any]:
     hints = typing.get_type_hints(owner)
     return {item.name: _without_none(hints[item.name]) for item in fields(owner)}
 

@@ -86,11 +86,12 @@ class Task:
     @cached_property
     def shortest(self) -> float | None:
         """The fewest steps from a start to a goal, where the table is known."""
-        return self.table and float(self.table.steps_to_goal[self.table.starts].min())
+        table = self.table
+        return float(table.steps_to_goal[table.starts].min()) if table else None
 
     def step_limit(self, wanted: int | None) -> int:
         """The limit in force: the lower of the wanted one and the env's, or one that fits."""
-        limits = [wanted, self._env and tables.time_limit(self._env)]
+        limits = [wanted, None if self._env is None else tables.time_limit(self._env)]
         return min(filter(None, limits), default=0) or self._fitting_limit()
 
     def default_episodes(self, on_maze16: int, elsewhere: int) -> int:

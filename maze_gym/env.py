@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .drawing.render import Renderer
 
 
-class MazeEnv(gymnasium.Env[int, int]):
+class MazeEnv(gymnasium.Env[Any, Any]):
     """Walk from a start to a goal.
 
     Observation: the agent's state, which numbers the open cells row by row.

@@ -95,7 +95,7 @@ class Table:
         return sparse.csr_array(arrays, shape=(self.states, self.states), copy=True)
 
 
-def distances(graph: Any, sources: Bools) -> Floats:
+def distances(graph: Any, sources: Any) -> Floats:
     """The fewest edges from any of the sources to each node."""
     if not sources.any():
         return np.full(len(sources), np.inf)

@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
     )
     parser.add_argument(
         "--tag", action="append",
-        help="a curve to draw; repeat for more (default: the regret, the share solved and the length)",
+        help="a curve to draw; repeat for more (default: regret, share solved and length)",
     )  # fmt: skip
     parser.add_argument(
         "--out",
@@ -92,15 +92,13 @@ def _print_pairs(runs: list[Run]) -> None:
     from ..experiment.statistics import chance_of_lower
 
     measures = [
-        ("regret", 1, "a lower final regret"),
-        ("steps_until_solved", 1, "solved it in fewer steps"),
+        ("regret", 1, "final regret"),
+        ("steps_until_solved", 1, "steps until solved"),
     ]
     if not all("regret" in one.seeds for one in runs):
-        measures = [("final_return", -1, "a higher final return")]
+        measures = [("final_return", -1, "final return")]
     for column, sign, meaning in measures:
-        print(
-            f"\nThe probability that a seed of the row's run beats one of the column's: it has {meaning}."
-        )
+        print(f"\nProbability that a seed of the row beats one of the column, by {meaning}:")
         scores = dict(enumerate((sign * one.seeds[column] for one in runs), start=1))
         print_table(
             [

@@ -9,6 +9,7 @@ from typing import Any
 from maze_gym import InputError
 
 from ..experiment.env_settings import MazeSettings
+from ..experiment.grid import text_of
 from ..registry import BUILT_IN, settings_class
 from ..settings import kinds
 
@@ -50,7 +51,7 @@ def add_run_flags(parser: ArgumentParser, arguments: list[str], grid: bool = Fal
     )
     parser.add_argument(
         "--exact-points", metavar="N", type=int, **many,
-        help="how often to score the policy exactly (default: up to 100, as the run's size affords)",
+        help="how often to score the policy exactly (default: up to 100, fewer in large runs)",
     )  # fmt: skip
     add_maze_flags(parser, kinds(MazeSettings), grid)
 
@@ -74,7 +75,8 @@ def check_flags_apply(options: dict[str, Any], agents: Iterable[str]) -> None:
     for name in options.keys() - known:
         if users := [agent for agent, owner in BUILT_IN.items() if name in kinds(owner)]:
             raise InputError(
-                f"{flag(name)} does not apply to --agent {' '.join(agents)}; it is for {', '.join(users)}"
+                f"{flag(name)} does not apply to --agent {' '.join(agents)}; "
+                f"it is for {', '.join(users)}"
             )
 
 
@@ -88,8 +90,9 @@ def _own_agents(arguments: list[str]) -> list[str]:
 def _add(group: Any, item: Field[Any], kind: Any, grid: bool) -> None:
     text = item.metadata.get("help", "").replace("%", "%%")
     if item.default is not None:
-        shown = {True: "on", False: "off"}[item.default] if kind is bool else item.default
-        text += f" (default: {' '.join(map(str, shown)) if kind == _SIZES else shown})"
+        default: Any = item.default
+        shown = ("on" if default else "off") if kind is bool else text_of(default)
+        text += f" (default: {shown})"
     how: dict[str, Any] = {"metavar": _METAVARS.get(kind), "nargs": "+" if grid else None}
     if item.name in ("start", "goal"):
         how = {"type": _position, "action": "append", "metavar": "R,C"}

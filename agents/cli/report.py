@@ -31,7 +31,7 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
     work = f"{summary['steps']:,} env steps."
     if solved is None:
         return [
-            f"Mean return over the last tenth of the episodes: {summary['final_return']:.4g}. {work}",
+            f"Mean return in the last tenth of the run: {summary['final_return']:.4g}. {work}",
             f"No exact curves: {summary['why_not_exact']}.",
         ]
     tolerance, steps = summary["solved_tolerance"], summary["greedy_path_steps"]

@@ -48,7 +48,8 @@ def _show_maze(maze: Maze, out: Path | None) -> None:
     path = follow(solution.table, solution.policy)
     _draw(maze, path, out)
     print(
-        f"{maze.shape[0]:,} x {maze.shape[1]:,} cells. The shortest path takes {len(path) - 1:,} steps."
+        f"{maze.shape[0]:,} x {maze.shape[1]:,} cells. "
+        f"The shortest path takes {len(path) - 1:,} steps."
     )
 
 

@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser, arguments: list[str]) -> None:
     add_run_flags(parser, arguments)
     parser.add_argument(
         "--preset", choices=["slides"], default=SUPPRESS,
-        help="replay the slides' program, for q or softmax-pg, and print its tables (default: none)",
+        help="replay the slides' q or softmax-pg, and print their tables (default: none)",
     )  # fmt: skip
     parser.add_argument("--resume", metavar="RUN", default=SUPPRESS, help="finish a stopped run")
 
@@ -37,8 +37,8 @@ def run(parsed: Namespace) -> None:
     training = _open(dict(options))
     agent, settings = training.agent, training.agent.settings
     print(
-        f"Training {stored_name(type(agent))} on {training.plan.label}: {settings.episodes:,} episodes "
-        f"of at most {settings.max_steps:,} steps, γ = {settings.gamma}, "
+        f"Training {stored_name(type(agent))} on {training.plan.label}: "
+        f"{settings.episodes:,} episodes of at most {settings.max_steps:,} steps, γ = {settings.gamma}, "
         f"{settings.seeds:,} seed{'s' * (settings.seeds > 1)}.",
         *foreseen(agent),
         f"Run folder: {training.folder}",

@@ -45,16 +45,15 @@ def after_failure(agent: Agent, success_rate: float) -> list[str]:
         how_many = f"Only {success_rate:.2%} of episodes" if success_rate else "No episode"
         reason = f"{how_many} reached a goal, so there was little to learn from. "
         if walk > settings.max_steps:
-            length = f"about {walk:,.0f} steps" if math.isfinite(walk) else "far longer"
             return [
                 f"{reason}The limit is {settings.max_steps:,} steps and a random walk takes "
-                f"{length}. Raise --max-steps, or use a smaller maze."
+                f"{_length(walk)}. Raise --max-steps, or use a smaller maze."
             ]
         return [f"{reason}Raise --episodes or explore more, and check that the goal pays best."]
     if agent.name == "reinforce" and settings.gamma ** min(walk / 10, 1e6) < _VANISHED_GRADIENT:
         return [
-            f"Returns vanish: a random walk takes about {walk:,.0f} steps, and γ = {settings.gamma} "
-            f"leaves nothing of its reward near the start. Try --gamma {1 - 10 / min(walk, 1e6):.6g} "
+            f"Returns vanish: a random walk takes {_length(walk)}, and γ = {settings.gamma} leaves "
+            f"nothing of its reward near the start. Try --gamma {1 - 10 / min(walk, 1e6):.6g} "
             "with --baseline, or --agent q."
         ]
     remedies = {
@@ -63,3 +62,7 @@ def after_failure(agent: Agent, success_rate: float) -> list[str]:
         "softmax-pg": "more --episodes with a lower --beta",
     }
     return [f"Try {remedies.get(agent.name, 'more --episodes or a lower --alpha')}."]
+
+
+def _length(steps: float) -> str:
+    return f"about {steps:,.0f} steps" if math.isfinite(steps) else "very long"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from maze_gym.arrays import Floats
+from maze_gym.arrays import Array, Floats
 
 from .files import reading
 
@@ -20,7 +20,7 @@ BANDED = (
 )
 
 # Columns by name: "episode", "steps" (a seed's mean so far), then the tags. NaN is a gap.
-Curves = dict[str, Floats]
+Curves = dict[str, Array]
 
 
 def band_tags(tag: str) -> list[str]:

@@ -1,6 +1,6 @@
 """The settings that choose a run's env."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
@@ -30,8 +30,8 @@ class MazeSettings(Checked):
         maze = load_maze(self.maze, self.start, self.goal)
         return gymnasium.make("Maze-v0", maze=maze, **self.dynamics())
 
-    def dynamics(self) -> dict[str, float]:
-        return {name: value for name, value in asdict(self).items() if isinstance(value, float)}
+    def dynamics(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, float)}
 
 
 def is_ours(env: object) -> bool:

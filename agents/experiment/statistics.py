@@ -105,6 +105,6 @@ def interquartile_mean(values: Floats) -> Estimate:
 
 
 def chance_of_lower(first: Floats, second: Floats) -> float:
-    """The chance that a random seed of the first is lower than one of the second; ties count half."""
+    """The chance that a seed of the first is lower than one of the second; ties count half."""
     pairs = stats.mannwhitneyu(second, first, method="asymptotic").statistic
     return float(pairs) / (len(first) * len(second))

@@ -14,7 +14,7 @@ class StopRequest:
     number: int | None = None  # Of the signal, once one has come.
 
     def unless_stopped(self, work: Callable[[], Result]) -> Result | None:
-        """For work that changes nothing but may spend seconds in one C call: drop it on a signal."""
+        """Drop `work` on a signal. It may spend seconds in one C call, but must change nothing."""
         future: Future[Result] = Future()
 
         def run() -> None:

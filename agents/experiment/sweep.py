@@ -22,7 +22,7 @@ SWEEP = "sweep.json"
 class Outcome(NamedTuple):
     name: str
     error: str | None = None
-    files: dict[str, bytes] = {}  # From a worker that has no access to our disk.
+    files: dict[str, bytes] | None = None  # From a worker that has no access to our disk.
 
 
 class Sweep:
@@ -71,7 +71,7 @@ class Sweep:
                 del waiting[name]
                 if error:
                     errors[name] = error
-                self._receive(name, files)
+                self._receive(name, files or {})
                 on_cell()
 
         if waiting:

@@ -31,8 +31,8 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, maze: Maze) -> "Layout":
         side = max(maze.shape)
-        pitch = min(72, max(720 // side, min(16, 2100 // side), 2))
-        wall = max(1, pitch // 14)
+        pitch = min(72, max(720 // side, min(16, 1100 // side), 2))
+        wall = max(1, round(pitch / 14))
         return cls(pitch - wall, wall)
 
     @property
@@ -63,7 +63,9 @@ def draw_picture(
     pen = ImageDraw.Draw(picture)
     if len(path) > 1:
         points = layout.centres(maze.positions[list(path)])
-        pen.line(points.ravel().tolist(), fill=_PATH, width=max(1, layout.cell // 7))
+        pen.line(
+            points.ravel().tolist(), fill=_PATH, width=max(layout.cell // 7, min(layout.cell, 4))
+        )
     if layout.cell >= _SMALLEST_WITH_ARROWS:
         picture = picture.convert("RGB")
         if policy is not None:

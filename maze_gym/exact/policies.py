@@ -74,7 +74,7 @@ def as_array(value: Any, what: str) -> Floats:
 def _one_hot(actions: Floats, count: int) -> Floats:
     for action in actions[~np.isin(actions, range(count))][:1]:
         raise InputError(f"the policy takes the action {action:g}; actions are 0 to {count - 1}")
-    return np.eye(count)[actions.astype(int)]
+    return np.eye(count).take(actions.astype(int), axis=0)
 
 
 def _tabulate(function: Any, table: Table) -> Floats:

@@ -43,7 +43,8 @@ class Scorer:
         if not self.solution.by_distance:
             values = self.solution.scale.values(evenly(greedy))
             greedy_regret, solved = self.solution.regrets(values)[0], self._close_enough(values)
-            tied = solved & (greedy.sum(axis=2) > 1)[:, ~self.solution.table.terminal].any(axis=1)
+            ties = (greedy.sum(axis=2) > 1)[:, self.solution.table.reachable]
+            tied = solved & ties.any(axis=1)
             if tied.any():
                 solved[tied] = self._close_enough(self._worst_values(greedy[tied]))
             return Scores(regret, relative_regret, greedy_regret, solved)
@@ -62,12 +63,12 @@ class Scorer:
         right = Chain(table, solution.optimal_actions[None].astype(float))
         on_route = right.reached_from(table.start_probability > 0)[0]
         strays: Array = greedy[:, on_route] & ~solution.optimal_actions[on_route]
-        solved = ~strays.any(axis=(1, 2))
+        solved: Array = np.asarray(~strays.any(axis=(1, 2)))
         if not solved.all() and (solution.optimal_actions[on_route].sum(axis=1) > 1).any():
             doubtful = Chain(table, (greedy[~solved] & solution.optimal_actions).astype(float))
             reached = doubtful.reached_from(table.start_probability > 0)[:, on_route]
             solved[~solved] = ~(strays[~solved] & reached[:, :, None]).any(axis=(1, 2))
-        return np.asarray(solved)
+        return solved
 
     def _close_enough(self, scaled_values: Floats) -> Bools:
         """Within the tolerance of the optimum, and of what the optimum gains over wandering."""

@@ -40,9 +40,9 @@ def read_array(source: Any) -> Maze:
     if not all(hasattr(row, "__len__") for row in source):
         raise InputError("a maze given as a list or an array must have two dimensions")
     check_size(len(source), max(map(len, source)))
-    if getattr(source, "ndim", 0) == 2 and source.dtype.kind in "biuf":
-        if np.isin(source, (0, 1)).all():
-            return Maze(np.where(source, Cell.BLOCK, Cell.FLOOR))
+    is_numbers = getattr(source, "ndim", 0) == 2 and source.dtype.kind in "biuf"
+    if is_numbers and np.isin(source, (0, 1)).all():
+        return Maze(np.where(source, Cell.BLOCK, Cell.FLOOR))
     return _read_fields([(at, list(map(_as_text, row))) for at, row in enumerate(source, start=1)])
 
 

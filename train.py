@@ -13,6 +13,7 @@ sys.modules[spec.name] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules[spec.name])
 
 if __name__ == "__main__":
-    from maze_agents.cli import main
+    from maze_agents.cli import program
 
-    sys.exit(main(["train", *sys.argv[1:]]))
+    sys.argv.insert(1, "train")
+    program()

@@ -50,7 +50,7 @@ def epsilon_greedy(learner: Learner, state: int, episode: int, stream: Stream) -
 def highest(values: Floats) -> float:
     """`values.max()`, without the NaN checks that would slow every step."""
     best: float = values[0]
-    for action in range(1, len(values)):
+    for action in range(len(values)):
         best = values[action] if values[action] > best else best
     return best
 

@@ -1,7 +1,10 @@
 """How REINFORCE's sampled gradient stands to the exact one, for `--check-gradient`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
+from torch import Tensor
 
 from maze_gym.arrays import Floats
 from maze_gym.streams import seed_words
@@ -21,18 +24,22 @@ def gradient_noise(agent: NeuralAgent, seeds: slice) -> dict[str, Floats]:
     The batches are extra ones from streams of their own, so training goes as it would have.
     """
     assert agent.task.table is not None
-    parameters = torch.from_numpy(agent.arrays["policy"][seeds]).requires_grad_()
-    policy = forward(agent.networks["policy"].layers(parameters)).softmax(dim=1).transpose(1, 2)
+    parameters = [tensor.requires_grad_() for tensor in agent.tensors(seeds, "policy")]
+    policy = forward(parameters).softmax(dim=1).transpose(1, 2)
     weights = exact_weights(agent.task.table, agent.probabilities(seeds), agent.settings.gamma)
-    (exact,) = torch.autograd.grad((policy * torch.from_numpy(weights)).sum(), parameters)
+
+    def flat(gradients: Sequence[Tensor]) -> Tensor:
+        return torch.cat([part.flatten(1) for part in gradients[: len(parameters)]], dim=1).double()
+
+    exact = flat(torch.autograd.grad((policy * torch.from_numpy(weights)).sum(), parameters))
 
     numbers, purpose = agent.seed_numbers[seeds], 2 * agent.episode + 2
     scratch = np.zeros((len(numbers), SIGNALS))
     counters = Counters(seed_words(numbers, purpose), seed_words(numbers, purpose + 1), scratch)
     batch = agent.settings.batch_episodes
-    sampled = torch.stack([-agent.gradients(seeds, batch, counters)[0][0] for _ in range(_SAMPLES)])
-    cosines = torch.cosine_similarity(sampled.double(), exact.double(), dim=-1, eps=1e-150)
+    sampled = torch.stack([-flat(agent.gradients(seeds, batch, counters)[0]) for _ in range(_SAMPLES)])
+    cosines = torch.cosine_similarity(sampled, exact, dim=-1, eps=1e-150)
     return {
         "gradient_cosine": cosines.mean(dim=0).numpy(),
-        "gradient_variance": sampled.double().var(dim=0).sum(dim=1).numpy(),
+        "gradient_variance": sampled.var(dim=0).sum(dim=1).numpy(),
     }

@@ -17,14 +17,12 @@ from maze_gym.arrays import Array, Floats
 from maze_gym.errors import InputError
 
 from .agent import ALL_SEEDS, FIRST_SEED, Agent
-from .network import Layers, Network, forward
+from .network import as_module, forward, initial_parameters, parameter_count
 from .parallel import blocks, in_parallel
 from .rollouts import Batch, Counters, CreditEpisode, sample_env, table_sampler
 from .tally import LENGTH, SIGNAL_COUNT, SIGNALS, slot_of
 
-_BLOCK_NUMBERS = (
-    2**18 + 2**17
-)  # Activations in a block of seeds: enough to outweigh Python's overhead.
+_BLOCK_NUMBERS = 700_000  # Parameters and activations in a block: enough to outweigh overheads.
 _BLOCK_STEPS = 10**8  # At most this many in one compiled call, which cannot be interrupted.
 
 
@@ -38,21 +36,21 @@ class NeuralAgent(Agent):
             self.settings = replace(self.settings, learning_rate=self._default_learning_rate())
         if self.settings.check_gradient and self.task.table is None and not isinstance(env, tuple):
             raise InputError(f"check_gradient needs exact answers, but {self.task.why_no_table}")
-        self.networks = {
-            "policy": Network([spaces.inputs, *hidden, spaces.actions], spaces.discrete)
-        }
+        sizes = {"policy": [spaces.inputs, *hidden, spaces.actions]}
         if self.settings.baseline:
-            self.networks["value"] = Network([spaces.inputs, *hidden, 1], spaces.discrete)
+            sizes["value"] = [spaces.inputs, *hidden, 1]
 
-        size = sum(network.size for network in self.networks.values())
-        self._activations = (sum(hidden) + spaces.actions) * spaces.inputs + size
+        count = sum(map(parameter_count, sizes.values()))
+        self._activations = (sum(hidden) + spaces.actions) * spaces.inputs + count
         episode_bytes = 13 * self.settings.max_steps * min(self.threads, self.settings.seeds)
-        self._check_memory(3 * 4 * size, 8 * 4 * self._activations + episode_bytes)
-        randoms = [np.random.default_rng(seed) for seed in self.seed_numbers]
-        for name, network in self.networks.items():
-            self.arrays[name] = np.array([network.initial(random) for random in randoms])
-            for moment in ("mean", "square"):
-                self.arrays[f"{name}_{moment}"] = np.zeros_like(self.arrays[name])
+        self._check_memory(3 * 4 * count, 8 * 4 * self._activations + episode_bytes)
+        self._names: dict[str, list[str]] = {}  # Of each network's parameters in `arrays`.
+        for purpose, (network, widths) in enumerate(sizes.items()):
+            initial = initial_parameters(widths, spaces.discrete, self.seed_numbers, purpose)
+            self._names[network] = [f"{network}_{name}" for name in initial]
+            for name, array in zip(self._names[network], initial.values(), strict=True):
+                self.arrays[name] = array
+                self.arrays |= {name + moment: np.zeros_like(array) for moment in _ADAM_MOMENTS}
         self.arrays["updates"] = np.zeros(self.settings.seeds, dtype=np.int64)
 
     def loss(
@@ -62,24 +60,20 @@ class NeuralAgent(Agent):
 
     def module(self, index: int = 0) -> nn.Module:
         """A copy of a seed's policy, from one-hot states or flat observations to action logits."""
-        return self.networks["policy"].module(torch.from_numpy(self.arrays["policy"][index]))
+        chosen = range(self.settings.seeds)[index]
+        return as_module(self.tensors(slice(chosen, chosen + 1), "policy"))
 
     def probabilities(self, seeds: slice = ALL_SEEDS) -> Floats:
         if not self.task.spaces.discrete:
             raise InputError("Box observations have no table; use act() or module()")
-        return _probabilities(forward(self._layers("policy", seeds)))
+        return _probabilities(forward(self.tensors(seeds, "policy")))
 
     @property
     def episodes_per_update(self) -> int:
         return int(self.settings.batch_episodes)
 
     def weights(self) -> dict[str, Array]:
-        return {
-            f"{name}/layer{depth}_{part}": tensor.numpy()
-            for name in self.networks
-            for depth, layer in enumerate(self._layers(name, FIRST_SEED), start=1)
-            for part, tensor in zip(("weight", "bias"), layer, strict=True)
-        }
+        return {name: self.arrays[name][0] for names in self._names.values() for name in names}
 
     def inspect(self) -> dict[str, Floats]:
         if not self.settings.check_gradient:
@@ -93,26 +87,27 @@ class NeuralAgent(Agent):
     def gradients(
         self, seeds: slice, episodes: int, counters: Counters
     ) -> tuple[list[Tensor], Tensor]:
-        """Play a batch. Returns each network's gradient of the mean loss, and the signals."""
-        parameters = [self._parameters(name, seeds).requires_grad_() for name in self.networks]
-        layers = [net.layers(p) for net, p in zip(self.networks.values(), parameters, strict=True)]
+        """Play a batch. Returns the gradient of the mean loss, policy first, and the signals."""
+        parameters = [tensor.requires_grad_() for tensor in self.tensors(seeds, *self._names)]
+        depth = len(self._names["policy"])
+        policy, value = parameters[:depth], parameters[depth:]
         inputs = None
         if self.task.spaces.discrete:
-            log_policy = forward(layers[0]).log_softmax(dim=1)
+            log_policy = forward(policy).log_softmax(dim=1)
             batch = self._sample_states(log_policy.detach().exp().numpy(), episodes, counters)
         else:
             batch = self._sample_observations(seeds, episodes, counters)
             inputs = torch.from_numpy(batch.observations)
-            log_policy = forward(layers[0], inputs).log_softmax(dim=1)
-        values = forward(layers[1], inputs) if self.settings.baseline else None
+            log_policy = forward(policy, inputs).log_softmax(dim=1)
+        values = forward(value, inputs) if value else None
 
         returns, counts = torch.from_numpy(batch.returns), torch.from_numpy(batch.counts)
         total, policy_term, entropy = self.loss(log_policy, values, returns, counts)
         # Seeds share no parameter, so the gradient of their sum is each one's own.
         gradients = list(torch.autograd.grad(total.sum() / episodes, parameters))
         with torch.no_grad():
-            signals = policy_term / episodes, entropy, torch.linalg.vector_norm(gradients[0], dim=1)
-            return gradients, torch.stack(signals, dim=1)
+            norms = torch.stack([part.flatten(1).norm(dim=1) for part in gradients[:depth]])
+            return gradients, torch.stack([policy_term / episodes, entropy, norms.norm(dim=0)], dim=1)
 
     def _advance(self, until: int, tally: Floats, window: int, deadline: float) -> None:
         def work(block: slice) -> None:
@@ -138,16 +133,17 @@ class NeuralAgent(Agent):
         counters = Counters(arrays["stream"][seeds], arrays["env_stream"][seeds], sums)
         gradients, signals = self.gradients(seeds, episodes, counters)
 
-        parameters = [self._parameters(name, seeds) for name in self.networks]
+        parameters = self.tensors(seeds, *self._names)
         if self.settings.optimizer == "sgd":
             for parameter, gradient in zip(parameters, gradients, strict=True):
                 parameter.sub_(gradient, alpha=rate)
         else:
+            means, squares = (self.tensors(seeds, *self._names, suffix=moment) for moment in _ADAM_MOMENTS)
             adam(
                 parameters,
                 gradients,
-                [self._parameters(f"{name}_mean", seeds) for name in self.networks],
-                [self._parameters(f"{name}_square", seeds) for name in self.networks],
+                means,
+                squares,
                 [],
                 [torch.tensor(float(arrays["updates"][seeds.start])) for _ in parameters],
                 fused=True,
@@ -163,7 +159,7 @@ class NeuralAgent(Agent):
     def _blocks(self) -> list[slice]:
         """They depend on the settings alone, so the number of cores cannot change any rounding."""
         steps = self.settings.max_steps * self.settings.batch_episodes
-        largest = min(_BLOCK_NUMBERS * 2 // self._activations, _BLOCK_STEPS // steps)
+        largest = min(_BLOCK_NUMBERS // self._activations, _BLOCK_STEPS // steps)
         return blocks(self.settings.seeds, largest if self.uses_compiled_loop else 1)
 
     @cached_property
@@ -179,7 +175,7 @@ class NeuralAgent(Agent):
         )
 
     def _sample_observations(self, seeds: slice, episodes: int, counters: Counters) -> Batch:
-        layers = self._layers("policy", seeds)
+        layers = self.tensors(seeds, "policy")
 
         def policy(features: Array) -> Any:
             logits = forward(layers, torch.from_numpy(features[None, :, None]))
@@ -191,19 +187,17 @@ class NeuralAgent(Agent):
         return sample_env(self.task, self.credit, self.settings, policy, episodes, counters)
 
     def _scores(self, observation: Any, explore: bool) -> Floats:
-        layers, inputs = self._layers("policy", FIRST_SEED), None
+        policy, inputs = self.tensors(FIRST_SEED, "policy"), None
         if self.task.spaces.discrete:
-            layers[0] = layers[0][0][:, :, observation, None], layers[0][1]
+            policy[0] = policy[0][:, :, observation, None]
         else:
             inputs = torch.from_numpy(observation[None, :, None])
-        return np.asarray(_probabilities(forward(layers, inputs))[0, 0])
+        return np.asarray(_probabilities(forward(policy, inputs))[0, 0])
 
-    def _parameters(self, name: str, seeds: slice) -> Tensor:
-        """A tensor that shares its memory with one of `arrays`."""
-        return torch.from_numpy(self.arrays[name][seeds])
-
-    def _layers(self, name: str, seeds: slice) -> Layers:
-        return self.networks[name].layers(self._parameters(name, seeds))
+    def tensors(self, seeds: slice, *networks: str, suffix: str = "") -> list[Tensor]:
+        """The networks' parameters, sharing their memory with `arrays`."""
+        names = [name + suffix for network in networks for name in self._names[network]]
+        return [torch.from_numpy(self.arrays[name][seeds]) for name in names]
 
     def _default_learning_rate(self) -> float:
         adam_rate, sgd_rate = 0.003, 0.0001
@@ -216,6 +210,7 @@ class NeuralAgent(Agent):
         return {name: value for name, value in vars(self).items() if name != "_sampler"}
 
 
+_ADAM_MOMENTS = "_mean", "_square"
 _ADAM_DEFAULTS: dict[str, Any] = {
     "beta1": 0.9,
     "beta2": 0.999,

@@ -43,11 +43,10 @@ def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callabl
     """The compiled loop: `sample(probabilities[seed, action, state], episodes, counters)`."""
     sizes = short_sizes(packed(table))
 
-    def play(arrays: Any, batch: Any, counters: Any, episodes: int, options: Any) -> None:
+    def play(arrays: Any, batch: Any, counters: Any, trail: Any, episodes: int, options: Any) -> None:
         world = Dynamics(*pick(arrays, 0, sizes))
         limit, gamma, discount_updates = options
-        states, actions = np.empty(limit, np.uint32), np.empty(limit, np.uint8)
-        rewards = np.empty(limit)
+        states, actions, rewards = pick(trail, 0, _NO_SIZES)
         for seed in range(len(batch[0])):
             policy, returns, counts = pick(batch, seed, _ACTIONS_BY_STATES)
             word, env_word, sums = pick(counters, seed, _NO_SIZES)
@@ -69,7 +68,8 @@ def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callabl
 
     def sample(probabilities: Array, episodes: int, counters: Counters) -> Batch:
         batch = Batch(np.zeros_like(probabilities), np.zeros_like(probabilities))
-        kernel((probabilities, *batch[:2]), tuple(counters), episodes, options)
+        trail = tuple(np.empty((1, settings.max_steps), kind) for kind in ("u4", "u1", "f8"))
+        kernel((probabilities, *batch[:2]), tuple(counters), trail, episodes, options)
         return batch
 
     return sample

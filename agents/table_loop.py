@@ -19,7 +19,7 @@ from .tally import SIGNAL_COUNT, SIGNALS, count_episode, slot_of
 
 PROGRESS = "episode", "steps", "episode_in_play", "stream", "env_stream"
 
-_NO_SIZES = (0,), (0,)
+_PROGRESS_SIZES = (0,), (0,), (0, 0)
 
 
 def compile_loop(act: Act, learn: Learn, learners: Learner, table: Table) -> Callable[..., int]:
@@ -46,7 +46,7 @@ def compile_loop(act: Act, learn: Learn, learners: Learner, table: Table) -> Cal
         episodes, steps, in_play, words, env_words = progress
         for seed in range(first, last):
             learner = make_learner(*pick(fields, seed, learner_sizes))
-            word, env_word = pick((words, env_words), seed, _NO_SIZES)
+            word, env_word, slots = pick((words, env_words, tally), seed, _PROGRESS_SIZES)
             stream, luck = Stream(word, newlib), Stream(env_word, False)
             state, length = int(in_play[seed, 0]), int(in_play[seed, 1])
             total, signal = in_play[seed, 2], in_play[seed, 3]
@@ -54,6 +54,7 @@ def compile_loop(act: Act, learn: Learn, learners: Learner, table: Table) -> Cal
             for episode in range(episodes[seed], until):
                 if length == 0:
                     state = draw_start(world, luck)
+                state = max(state, 0)  # Tells the compiler that no index counts from the end.
                 while True:
                     action = act(learner, state, episode, stream)
                     if not 0 <= action < 4:
@@ -68,7 +69,7 @@ def compile_loop(act: Act, learn: Learn, learners: Learner, table: Table) -> Cal
                     if terminated or truncated or budget <= 0:
                         break
                 if terminated or truncated:
-                    sums = tally[seed, slot_of(episode, window)]
+                    sums = slots[slot_of(episode, window)]
                     count_episode(sums, total, length, success)
                     sums[SIGNAL_COUNT] += length
                     sums[SIGNALS] += signal

@@ -13,7 +13,7 @@ import gymnasium
 name = sys.argv[1]
 grid = "SimpleGrid" in name
 options = {"start_loc": 0, "goal_loc": 15} if grid else None
-env = gymnasium.make(name, **({"obstacle_map": "4x4"} if grid else {}))
+env = gymnasium.make(name, **({"obstacle_map": ["0000", "0101", "0001", "1000"]} if grid else {}))
 actions = random.Random(0).choices(range(4), k=300_000)
 env.reset(seed=0, options=options)
 began = time.perf_counter()

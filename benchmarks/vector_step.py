@@ -27,30 +27,19 @@ def envpool(actions):
 
 
 def gymnax(actions):
-    """At its best: keys split inside the jitted call, actions already on the device, no waits."""
+    """At its best: no slip, as in our maze, and so no keys to split; actions on the device."""
     import gymnax
     import jax
 
-    name = next(name for name in gymnax.registered_envs if name.startswith("FrozenLake"))
-    env, parameters = gymnax.make(name)
-    copies, key = actions.shape[1], jax.random.key(0)
-
-    @jax.jit
-    def advance(key, state, action):
-        keys = jax.random.split(key, copies + 1)
-        result = jax.vmap(env.step, (0, 0, 0, None))(keys[1:], state, action, parameters)
-        return keys[0], result[1], (result[0], *result[2:])
-
-    carry = [
-        key,
-        jax.vmap(env.reset, (0, None))(jax.random.split(key, copies), parameters)[1],
-        None,
-    ]
+    env, parameters = gymnax.make("FrozenLake-misc", is_slippery=False)
+    keys = jax.random.split(jax.random.key(0), actions.shape[1])
+    advance = jax.jit(lambda *moves: jax.vmap(env.step, (0, 0, 0, None))(keys, *moves, parameters))
+    result = list(jax.vmap(env.reset, (0, None))(keys, parameters))
 
     def step(action):
-        carry[:] = advance(carry[0], carry[1], action)
+        result[:] = advance(result[1], action)
 
-    return step, [jax.numpy.asarray(row) for row in actions], lambda: jax.block_until_ready(carry)
+    return step, [jax.numpy.asarray(row) for row in actions], lambda: jax.block_until_ready(result)
 
 
 library, copies = sys.argv[1].replace("-", "_"), int(sys.argv[2])

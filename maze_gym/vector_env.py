@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from .arrays import Array, Bools
+from .arrays import Array, Bools, keep_freed_memory
 from .compiling import compiled
 from .dynamics import Dynamics, draw_start, draw_step, packed
 from .env import MazeEnv, invalid_action
@@ -17,6 +17,7 @@ from .streams import MAX_SEED, Stream, seed_words
 from .views import Sizes, pick, short_sizes
 
 _ENDED = -1  # In place of a copy's step count, while it waits for a reset.
+_NO_LIMIT = 2**31 - 1  # Step counts stop just short of this.
 _BAD_ACTION, _RESET_NEEDED = -1, -2
 _NO_SIZES = ((0,),)
 _INT64 = np.dtype(np.int64)
@@ -38,9 +39,9 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         **options: Any,
     ) -> None:
         self.num_envs = checked_integer("num_envs", num_envs, 1)
-        self._step_limit = 2**62
+        self._step_limit = _NO_LIMIT
         if max_episode_steps not in (None, -1):
-            self._step_limit = checked_integer("max_episode_steps", max_episode_steps, 1, 2**62)
+            self._step_limit = checked_integer("max_episode_steps", max_episode_steps, 1, _NO_LIMIT - 1)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_env = MazeEnv(**options)
@@ -52,10 +53,11 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        self._states = np.zeros(self.num_envs, dtype=np.int64)
-        self._elapsed = np.full(self.num_envs, _ENDED, dtype=np.int64)
+        self._states = np.zeros(self.num_envs, dtype=np.uint32)
+        self._elapsed = np.full(self.num_envs, _ENDED, dtype=np.int32)
         self._words = seed_words(np.random.default_rng().integers(MAX_SEED, size=self.num_envs))
         self._has_reset = False
+        keep_freed_memory()
         self._world = packed(self.single_env.table)
         self._restart, self._step = _kernels(short_sizes(self._world))
 
@@ -78,7 +80,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         self._restart(self._world, self._states, self._elapsed, self._words, chosen)
         if self.render_mode == "human":
             self.render()
-        return self._states.copy(), self._mask_info(chosen)
+        return self._states.astype(np.int64), self._mask_info(chosen)
 
     def _seed(self, seed: Any, chosen: Bools) -> None:
         if np.ndim(seed) == 0:
@@ -123,7 +125,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         info: dict[str, Any] = {"is_success": success, "_is_success": stepped}
         if ended and self._same_step:
             info = self._restart_at_once(observations, terminated | truncated, success)
-            observations = self._states.copy()
+            observations = self._states.astype(np.int64)
         if self.single_env.reports_mask:
             info |= self._mask_info(np.ones(count, dtype=bool))
         if self.render_mode == "human":
@@ -190,18 +192,22 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
         if manual and elapsed.min() == _ENDED:
             return _RESET_NEEDED
 
-        ended = 0
         for copy in range(len(states)):
             stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
-            steps = elapsed[copy] + 1
-            if steps == 0:
+            if elapsed[copy] == _ENDED:
                 state, reward, over, won = draw_start(world, stream), 0.0, False, False
             else:
                 state, reward, over, won = draw_step(world, states[copy], actions[copy], stream)
-            states[copy] = observations[copy] = state
-            rewards[copy], terminated[copy], success[copy] = reward, over, won
+            states[copy], rewards[copy], terminated[copy], success[copy] = state, reward, over, won
+
+        # These look nothing up, so in loops of their own they run on whole vectors at once.
+        for copy in range(len(states)):
+            observations[copy] = states[copy]
+        ended = 0
+        for copy in range(len(states)):
+            steps = min(elapsed[copy] + 1, _NO_LIMIT - 1)
+            over = terminated[copy] | (steps >= limit)
             truncated[copy], stepped[copy] = steps >= limit, steps > 0
-            over |= steps >= limit
             elapsed[copy] = _ENDED if over else steps
             ended += over
         return ended

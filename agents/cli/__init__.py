@@ -1,5 +1,6 @@
 """The `maze-gym` command. Commands import their heavy libraries only when they run."""
 
+import gc
 import io
 import logging
 import os
@@ -31,6 +32,16 @@ class _Parser(ArgumentParser):
 
 class _Terminated(KeyboardInterrupt):
     pass
+
+
+def program() -> NoReturn:
+    """`main` as a process of its own."""
+    # torch and numba make millions of objects that live to the end. Left to itself, the garbage
+    # collector would spend a third of a short run looking them over, at import and at exit.
+    gc.set_threshold(500_000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -81,8 +81,9 @@ class Recorder:
         if scorer := self.scorer:
 
             def score(seeds: slice) -> Floats:
-                greedy = best_actions(agent.tables(seeds))
-                return np.array(scorer.score(agent.probabilities(seeds), greedy))
+                policies = agent.probabilities(seeds)
+                ranks = policies if agent.table_holds == "probability" else agent.tables(seeds)
+                return np.array(scorer.score(policies, best_actions(ranks)))
 
             parts = blocks(agent.settings.seeds, _STATES_SCORED_AT_ONCE // agent.task.spaces.inputs)
             scores = np.hstack(in_parallel(score, parts, agent.threads))

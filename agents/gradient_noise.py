@@ -37,7 +37,9 @@ def gradient_noise(agent: NeuralAgent, seeds: slice) -> dict[str, Floats]:
     scratch = np.zeros((len(numbers), SIGNALS))
     counters = Counters(seed_words(numbers, purpose), seed_words(numbers, purpose + 1), scratch)
     batch = agent.settings.batch_episodes
-    sampled = torch.stack([-flat(agent.gradients(seeds, batch, counters)[0]) for _ in range(_SAMPLES)])
+    sampled = torch.stack(
+        [-flat(agent.gradients(seeds, batch, counters)[0]) for _ in range(_SAMPLES)]
+    )
     cosines = torch.cosine_similarity(sampled, exact, dim=-1, eps=1e-150)
     return {
         "gradient_cosine": cosines.mean(dim=0).numpy(),

@@ -19,7 +19,9 @@ def parameter_count(sizes: Sequence[int]) -> int:
     return sum((ins + 1) * outs for ins, outs in pairwise(sizes))
 
 
-def initial_parameters(sizes: Sequence[int], one_hot: bool, seeds: Array, purpose: int) -> dict[str, Array]:
+def initial_parameters(
+    sizes: Sequence[int], one_hot: bool, seeds: Array, purpose: int
+) -> dict[str, Array]:
     """Weights and biases in turn. The last layer is zero, so the first policy is uniform."""
     parameters = {}
     for depth, (ins, outs) in enumerate(pairwise(sizes), start=1):

@@ -107,7 +107,9 @@ class NeuralAgent(Agent):
         gradients = list(torch.autograd.grad(total.sum() / episodes, parameters))
         with torch.no_grad():
             norms = torch.stack([part.flatten(1).norm(dim=1) for part in gradients[:depth]])
-            return gradients, torch.stack([policy_term / episodes, entropy, norms.norm(dim=0)], dim=1)
+            return gradients, torch.stack(
+                [policy_term / episodes, entropy, norms.norm(dim=0)], dim=1
+            )
 
     def _advance(self, until: int, tally: Floats, window: int, deadline: float) -> None:
         def work(block: slice) -> None:
@@ -138,7 +140,9 @@ class NeuralAgent(Agent):
             for parameter, gradient in zip(parameters, gradients, strict=True):
                 parameter.sub_(gradient, alpha=rate)
         else:
-            means, squares = (self.tensors(seeds, *self._names, suffix=moment) for moment in _ADAM_MOMENTS)
+            means, squares = (
+                self.tensors(seeds, *self._names, suffix=moment) for moment in _ADAM_MOMENTS
+            )
             adam(
                 parameters,
                 gradients,

@@ -43,7 +43,9 @@ def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callabl
     """The compiled loop: `sample(probabilities[seed, action, state], episodes, counters)`."""
     sizes = short_sizes(packed(table))
 
-    def play(arrays: Any, batch: Any, counters: Any, trail: Any, episodes: int, options: Any) -> None:
+    def play(
+        arrays: Any, batch: Any, counters: Any, trail: Any, episodes: int, options: Any
+    ) -> None:
         world = Dynamics(*pick(arrays, 0, sizes))
         limit, gamma, discount_updates = options
         states, actions, rewards = pick(trail, 0, _NO_SIZES)

@@ -86,4 +86,4 @@ def compile_loop(act: Act, learn: Learn, learners: Learner, table: Table) -> Cal
         return last
 
     variant = [str(numba.typeof(field)) for field in learners]
-    return partial(compiled(train, variant), packed(table))
+    return partial(compiled(train, variant, inline=True), packed(table))

@@ -20,19 +20,26 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _LIBRARIES = {"numba", "numpy", "scipy", *sys.stdlib_module_names}
+_CALLEE_OPTIONS = {
+    "forceinline": True,
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 _dispatchers: dict[str, Any] = {}
 _target: Any = None  # Each copy of `_entry` is given its own.
 
 
-def compiled(function: Function, variant: object = None) -> Function:
+def compiled(function: Function, variant: object = None, inline: bool = False) -> Function:
     """Return the compiled twin of `function`. It releases the GIL, so threads can share it.
 
-    Callers that pass arguments of other types name another `variant`.
+    Callers that pass arguments of other types name another `variant`. With `inline`, callees are
+    pasted in before they are optimised, so that their loops know the caller's constant sizes.
     """
     import numba
 
-    target, code_digest = _translate(function, ())
-    digest = _digest(code_digest, variant)
+    target, code_digest = _Translator(function, inline).value(function)
+    digest = _digest(code_digest, variant, inline)
     if digest not in _dispatchers:
         # A cache file to each digest, so that processes that compile at once cannot mix them up.
         entry = FunctionType(_entry.__code__, {"__name__": __name__, "_target": target})
@@ -51,61 +58,62 @@ def _entry(*arguments: Any) -> Any:
     return _target(*arguments)
 
 
-def _translate(value: Any, names: tuple[str, ...]) -> tuple[Any, str]:
-    """Return what compiled code should see in place of `value`, and a digest of its meaning.
+class _Translator:
+    """Each method returns what compiled code should see, and a digest of its meaning."""
 
-    `names` are the names that the calling code uses, which say what it wants of a module.
-    """
-    value = getattr(value, "py_func", value)
-    if isinstance(value, FunctionType) and not _is_library(value.__module__):
-        return _translate_function(value)
-    if isinstance(value, ModuleType) and not _is_library(value.__name__):
-        members, digest = _translate_members(vars(value), names)
-        module = ModuleType(f"{value.__name__}_{digest}")
-        vars(module).update(members)
-        return module, digest
-    if isinstance(value, np.ndarray):
-        return value, _digest(value.dtype, value.shape, value.tobytes())
-    if isinstance(value, tuple):
-        return value, _digest(*(_translate(item, names)[1] for item in value))
-    if isinstance(value, type):
-        layout = [getattr(value, name, None) for name in ("_fields", "_field_defaults")]
-        return value, _digest(value.__name__, layout, getattr(value, "__members__", None))
-    if hasattr(value, "__wrapped__") and not _is_library(value.__module__):  # An intrinsic.
-        return value, _digest(*_meaning(value.__wrapped__.__code__))
-    return value, _digest(getattr(value, "__name__", value))
+    def __init__(self, outermost: object, inline: bool) -> None:
+        self._outermost, self._inline = outermost, inline
 
+    def value(self, value: Any, names: tuple[str, ...] = ()) -> tuple[Any, str]:
+        """`names` are those that the calling code uses, which say what it wants of a module."""
+        value = getattr(value, "py_func", value)
+        if isinstance(value, FunctionType) and not _is_library(value.__module__):
+            return self._function(value)
+        if isinstance(value, ModuleType) and not _is_library(value.__name__):
+            members, digest = self._members(vars(value), names)
+            module = ModuleType(f"{value.__name__}_{digest}")
+            vars(module).update(members)
+            return module, digest
+        if isinstance(value, np.ndarray):
+            return value, _digest(value.dtype, value.shape, value.tobytes())
+        if isinstance(value, tuple):
+            return value, _digest(*(self.value(item)[1] for item in value))
+        if isinstance(value, type):
+            layout = [
+                getattr(value, name, None) for name in ("_fields", "_field_defaults", "__members__")
+            ]
+            return value, _digest(value.__name__, layout)
+        if hasattr(value, "__wrapped__") and not _is_library(value.__module__):  # An intrinsic.
+            return value, _digest(*_meaning(value.__wrapped__.__code__))
+        return value, _digest(getattr(value, "__name__", value))
 
-def _translate_function(function: FunctionType) -> tuple[Any, str]:
-    import numba
+    def _function(self, function: FunctionType) -> tuple[Any, str]:
+        import numba
 
-    code = function.__code__
-    names = tuple(sorted({name for block in _blocks(code) for name in block.co_names}))
-    # A function may call itself, but need not be translated for that.
-    others = {name: item for name, item in function.__globals__.items() if item is not function}
-    members, members_digest = _translate_members(others, names)
-    cells = [_translate(cell.cell_contents, names) for cell in function.__closure__ or ()]
-    digest = _digest(*_meaning(code), members_digest, function.__defaults__, [d for _, d in cells])
+        code, name, defaults = function.__code__, function.__name__, function.__defaults__
+        names = tuple(sorted({used for block in _blocks(code) for used in block.co_names}))
+        others = {key: item for key, item in function.__globals__.items() if item is not function}
+        members, members_digest = self._members(others, names)
+        cells = [self.value(cell.cell_contents, names) for cell in function.__closure__ or ()]
+        digest = _digest(*_meaning(code), members_digest, defaults, [part for _, part in cells])
 
-    scope = {"__name__": __name__, **members}
-    closure = tuple(CellType(contents) for contents, _ in cells)
-    twin = FunctionType(code, scope, function.__name__, function.__defaults__, closure)
-    twin.__qualname__ = f"{function.__name__}_{digest}"
-    dispatcher = numba.njit(
-        twin, forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
-    )
-    scope.setdefault(function.__name__, dispatcher)
-    return dispatcher, digest
+        scope = {"__name__": __name__, **members}
+        twin = FunctionType(code, scope, name, defaults, tuple(CellType(item) for item, _ in cells))
+        twin.__qualname__ = f"{name}_{digest}"
+        calls_itself = name in names and name not in members
+        inline = self._inline and function is not self._outermost and not (cells or calls_itself)
+        dispatcher = numba.njit(twin, inline="always" if inline else "never", **_CALLEE_OPTIONS)
+        scope.setdefault(name, dispatcher)
+        return dispatcher, digest
 
-
-def _translate_members(scope: dict[str, Any], names: tuple[str, ...]) -> tuple[dict[str, Any], str]:
-    translated = {
-        name: _translate(scope[name], tuple(other for other in names if other != name))
-        for name in names
-        if name in scope
-    }
-    digest = _digest([(name, digest) for name, (_, digest) in translated.items()])
-    return {name: member for name, (member, _) in translated.items()}, digest
+    def _members(self, scope: dict[str, Any], names: tuple[str, ...]) -> tuple[dict[str, Any], str]:
+        translated = {
+            name: self.value(scope[name], tuple(other for other in names if other != name))
+            for name in names
+            if name in scope
+        }
+        digest = _digest([(name, digest) for name, (_, digest) in translated.items()])
+        return {name: member for name, (member, _) in translated.items()}, digest
 
 
 def _blocks(code: CodeType) -> Iterator[CodeType]:

@@ -1,7 +1,7 @@
 """Random streams that give the same numbers in plain Python and in compiled code.
 
 A stream is one 64-bit word, so every seed can have its own and a checkpoint can hold it. The
-generator is SplitMix64 (Steele, Lea and Flood, 2014). It is fixed here, not borrowed from NumPy,
+generator is PCG32 (O'Neill, 2014), seeded through SplitMix64. It is fixed here, not borrowed from NumPy,
 because a generated maze must stay the same in every release.
 """
 
@@ -14,6 +14,8 @@ from .arrays import Array
 MAX_SEED = 2**63 - 1
 
 _MASK = 0xFFFFFFFFFFFFFFFF
+_MULTIPLIER = 6364136223846793005  # Knuth's, which PCG and newlib both use.
+_INCREMENT = 109  # Any odd number serves. This is the one in PCG's published example.
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 
 
@@ -25,7 +27,7 @@ class Stream(NamedTuple):
 def seed_words(seeds: Any, purpose: int = 0) -> Array:
     """The starting word of each seed's stream, shaped [seed, 1]. Purposes are independent."""
     words = np.array(seeds, dtype=np.uint64).reshape(-1, 1)
-    return np.asarray(_scramble(_scramble(words + _GOLDEN_RATIO) + purpose))
+    return _scramble(_scramble(words + _GOLDEN_RATIO) + purpose)
 
 
 def python_stream(word: Array, newlib: bool = False) -> Stream:
@@ -37,14 +39,14 @@ def uniform(stream: Stream) -> float:
     """A number in (0, 1]."""
     if stream.newlib:
         return _rand(stream) / 0x7FFFFFFF
-    return (_bits(stream, 53) + 1) * 2.0**-53
+    return (_pcg32(stream) + 1) * 2.0**-32
 
 
 def below(count: int, stream: Stream) -> int:
     """One of 0, 1, …, count − 1."""
     if stream.newlib:
         return _rand(stream) % count
-    return _bits(stream, 32) * count >> 32
+    return _pcg32(stream) * count >> 32
 
 
 def choose(probabilities: Any, chance: float) -> int:
@@ -56,18 +58,24 @@ def choose(probabilities: Any, chance: float) -> int:
     return index
 
 
-def _bits(stream: Stream, count: int) -> int:
-    word = (stream.word[0] + _GOLDEN_RATIO) & _MASK
-    stream.word[0] = word
-    return int(np.int64(_scramble(word) >> (64 - count)))
-
-
-def _scramble(word: Any) -> Any:
-    word = ((word ^ (word >> 30)) * 0xBF58476D1CE4E5B9) & _MASK
-    word = ((word ^ (word >> 27)) * 0x94D049BB133111EB) & _MASK
-    return word ^ (word >> 31)
+def _pcg32(stream: Stream) -> int:
+    word = stream.word[0]
+    stream.word[0] = (word * _MULTIPLIER + _INCREMENT) & _MASK
+    mixed = (((word >> 18) ^ word) >> 27) & 0xFFFFFFFF
+    return _signed(((mixed << 32 | mixed) >> (word >> 59)) & 0xFFFFFFFF)
 
 
 def _rand(stream: Stream) -> int:
-    stream.word[0] = (stream.word[0] * 6364136223846793005 + 1) & _MASK
-    return int(np.int64((stream.word[0] >> 32) & 0x7FFFFFFF))
+    stream.word[0] = (stream.word[0] * _MULTIPLIER + 1) & _MASK
+    return _signed((stream.word[0] >> 32) & 0x7FFFFFFF)
+
+
+def _signed(number: Any) -> int:
+    """numba's `int` leaves an unsigned number unsigned."""
+    return int(np.int64(number))
+
+
+def _scramble(word: Array) -> Array:
+    word = (word ^ (word >> 30)) * 0xBF58476D1CE4E5B9
+    word = (word ^ (word >> 27)) * 0x94D049BB133111EB
+    return np.asarray(word ^ (word >> 31))

@@ -41,7 +41,9 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         self.num_envs = checked_integer("num_envs", num_envs, 1)
         self._step_limit = _NO_LIMIT
         if max_episode_steps not in (None, -1):
-            self._step_limit = checked_integer("max_episode_steps", max_episode_steps, 1, _NO_LIMIT - 1)
+            self._step_limit = checked_integer(
+                "max_episode_steps", max_episode_steps, 1, _NO_LIMIT - 1
+            )
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_env = MazeEnv(**options)
@@ -212,4 +214,4 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
             ended += over
         return ended
 
-    return compiled(restart), compiled(step)
+    return compiled(restart), compiled(step, inline=True)

@@ -39,7 +39,7 @@ def run(parsed: Namespace) -> None:
     print(
         f"Training {stored_name(type(agent))} on {training.plan.label}: "
         f"{settings.episodes:,} episodes of at most {settings.max_steps:,} steps, "
- f"γ = {settings.gamma}, "
+        f"γ = {settings.gamma}, "
         f"{settings.seeds:,} seed{'s' * (settings.seeds > 1)}.",
         *foreseen(agent),
         f"Run folder: {training.folder}",

@@ -109,8 +109,8 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
             raise ResetNeeded("call reset() before step()")
 
         observations, rewards = np.empty(count, _INT64), np.empty(count)
-        terminated, truncated = np.empty(count, bool), np.empty(count, bool)
-        success, stepped = np.empty(count, bool), np.empty(count, bool)
+        terminated, truncated = np.zeros(count, bool), np.empty(count, bool)
+        success, stepped = np.zeros(count, bool), np.empty(count, bool)
         ended = self._step(
             self._world,
             (self._states, self._elapsed, self._words),
@@ -200,16 +200,17 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
                 state, reward, over, won = draw_start(world, stream), 0.0, False, False
             else:
                 state, reward, over, won = draw_step(world, states[copy], actions[copy], stream)
-            states[copy], rewards[copy], terminated[copy], success[copy] = state, reward, over, won
+            states[copy], rewards[copy] = state, reward
+            if over:
+                terminated[copy], success[copy] = True, won
 
-        # These look nothing up, so in loops of their own they run on whole vectors at once.
-        for copy in range(len(states)):
-            observations[copy] = states[copy]
+        # This looks nothing up, so in a loop of its own it runs on whole vectors at once.
         ended = 0
         for copy in range(len(states)):
             steps = min(elapsed[copy] + 1, _NO_LIMIT - 1)
             over = terminated[copy] | (steps >= limit)
             truncated[copy], stepped[copy] = steps >= limit, steps > 0
+            observations[copy] = states[copy]
             elapsed[copy] = _ENDED if over else steps
             ended += over
         return ended

@@ -39,7 +39,7 @@ class Agent:
     Settings: ClassVar[type[Settings]] = Settings
     signals: ClassVar[tuple[str, ...]] = ()  # Curves that learning itself gives, as `agent/<name>`.
     table_holds: ClassVar[str] = "probability"
-    default_episodes: ClassVar[tuple[int, int]] = 1000, 1000  # For `Task.default_episodes`.
+    maze16_episodes: ClassVar[int] = 1000
 
     def __init__(self, env: "Env | str | Spaces", **settings: Any) -> None:
         from .task import Task
@@ -50,11 +50,10 @@ class Agent:
         self.settings: Any = replace(
             chosen,
             gamma=usual_gamma if chosen.gamma is None else chosen.gamma,
-            episodes=chosen.episodes or self.task.default_episodes(*self.default_episodes),
+            episodes=chosen.episodes or self.task.default_episodes(self.maze16_episodes),
             max_steps=self.task.step_limit(chosen.max_steps),
         )
         self.threads = usable_cores()
-        self._check_memory(0)
         keep_freed_memory()
         self.seed_numbers = np.arange(chosen.seeds) + chosen.seed
         # Everything that training changes, each with a leading seed axis.

@@ -61,7 +61,7 @@ class EpsilonGreedyAgent(TabularAgent):
     Settings: ClassVar[type[Settings]] = EpsilonGreedySettings
     signals = ("td_error",)
     table_holds = "q"
-    default_episodes = 100, 10_000
+    maze16_episodes = 100
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
         return {"q": np.zeros((states, actions))}

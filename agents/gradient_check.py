@@ -8,7 +8,7 @@ for their noise, and is made on the other half; it finds a fault that touches on
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,16 +18,19 @@ from torch import Tensor, nn
 from maze_gym.arrays import Array, Floats
 from maze_gym.errors import InputError, checked_integer
 from maze_gym.exact.tables import Env, table_of
-from maze_gym.streams import MAX_SEED, choose, python_stream, seed_words, uniform
+from maze_gym.streams import MAX_SEED
+from maze_gym.table import Table
 
-from .gradients import all_observations, differentiate, gradient_of, log_policy_of
+from .gradients import all_observations, differentiate, exact_parts, gradient_of, log_policy_of
 from .neural import one_torch_thread
+from .rollouts import single_episodes
 from .task import Task
 
 _FIRST_ROUND = 2000  # Episodes. Each later round doubles the total.
 _STANDARD_ERRORS = 5.0  # Returns have heavy tails, so the usual 3 would cry wolf.
 _SLACK = 0.01  # A bias under this share of the gradient's length is let pass.
 _SIZE_PRECISION = 0.06  # The standard error of the size at which a pass means something.
+_RARE = 20  # A move that is expected fewer times than this.
 _SKETCH = 256  # Longer gradients are hashed down to this many numbers for the second test.
 _LONGEST_EPISODE = 100_000
 
@@ -104,7 +107,7 @@ def check_gradient(
             wanted = min(max(samples.count, _FIRST_ROUND), max_episodes - samples.count)
             for episode in islice(episodes, wanted):
                 samples.add(_estimate(estimator(episode), policy))
-            result = samples.judge()
+            result = samples.judge(_unsampled(table, policy, log_policy, gamma, samples.count))
             if result.verdict != "inconclusive" or samples.count == max_episodes:
                 return result
 
@@ -113,17 +116,12 @@ def _episodes(
     task: Task, log_policy: Tensor, observations: Tensor, gamma: float, seed: int
 ) -> Iterator[Episode]:
     """They end by themselves or once γ^t is negligible, as the env's time limit would bias them."""
-    chances = log_policy.detach().double().softmax(dim=1).tolist()
     fading = math.log(1e-9) / math.log(max(gamma, 1e-9)) if gamma < 1 else math.inf
     limit = int(min(fading + (task.shortest or 0), _LONGEST_EPISODE))
-    stream, luck = (python_stream(seed_words([seed], purpose)[0]) for purpose in (0, 1))
-    for number in count():
-        steps = list(task.play(lambda s: choose(chances[s], uniform(stream)), number, limit, luck))
-        if len(steps) == _LONGEST_EPISODE:
+    for steps in single_episodes(task, _probabilities(log_policy), limit, seed):
+        states, actions, rewards = map(torch.from_numpy, steps)
+        if len(states) == _LONGEST_EPISODE:
             raise InputError(f"an episode ran past {_LONGEST_EPISODE:,} steps; use a lower gamma")
-        states, actions, rewards = (
-            torch.from_numpy(np.array(column)) for column in islice(zip(*steps, strict=True), 3)
-        )
         yield Episode(
             states,
             observations[states],
@@ -131,6 +129,28 @@ def _episodes(
             rewards.to(log_policy),
             log_policy[states, actions],
         )
+
+
+def _probabilities(log_policy: Tensor) -> Floats:
+    return log_policy.detach().double().softmax(dim=1).cpu().numpy()
+
+
+def _unsampled(
+    table: Table, policy: nn.Module, log_policy: Tensor, gamma: float, episodes: int
+) -> float:
+    """How far a right estimator may be off for want of moves too rare to have been sampled well.
+
+    A t-test cannot see what never happened, and a nearly certain policy owes most of its
+    gradient to such moves.
+    """
+    probabilities = _probabilities(log_policy)
+    visits, values, q = (part[0] for part in exact_parts(table, probabilities[None], gamma))
+    rare = visits * probabilities * (episodes * visits * probabilities < _RARE)
+    terms = [
+        (log_policy * torch.from_numpy(rare * pay).to(log_policy)).sum()
+        for pay in (values, q - values)
+    ]
+    return float(sum(np.linalg.norm(_flat(differentiate(term, policy))) for term in terms))
 
 
 def _estimate(result: Tensor | Sequence[Tensor], policy: nn.Module) -> Floats:
@@ -171,21 +191,22 @@ class _Samples:
         self._squares += float(error @ error)
         self.count += 1
 
-    def judge(self) -> GradientCheck:
+    def judge(self, unsampled: float) -> GradientCheck:
+        slack = _SLACK + unsampled / self._length
         along, bias = np.array(self._along), self._sum / self.count
         size, size_error = 1 + along.mean(), _standard_error(along)
         verdict: Literal["right", "wrong", "inconclusive"] = "wrong"
-        if _is_biased(along):
+        if _is_biased(along, slack):
             reason = (
                 "it points downhill"
                 if size < 0
                 else f"it is too {'large' if size > 1 else 'small'}"
             )
-        elif _is_biased(self._most_suspect_direction()):
+        elif _is_biased(self._most_suspect_direction(), slack):
             reason = "its direction is biased"
-        elif size_error > _SIZE_PRECISION:
+        elif max(size_error, slack) > _SIZE_PRECISION:
             verdict = "inconclusive"
-            reason = "too noisy to judge; raise max_episodes, or try a smaller maze"
+            reason = "too noisy to judge; try more episodes, a smaller maze or an untrained policy"
         else:
             verdict, reason = "right", "no bias was found in size or direction"
         cosine = size / max(np.linalg.norm(bias + self._direction), 1e-12)
@@ -208,5 +229,5 @@ def _standard_error(values: Floats) -> float:
     return float(values.std(ddof=1) / math.sqrt(len(values)))
 
 
-def _is_biased(errors: Floats) -> bool:
-    return bool(abs(errors.mean()) > _SLACK + _STANDARD_ERRORS * _standard_error(errors))
+def _is_biased(errors: Floats, slack: float) -> bool:
+    return bool(abs(errors.mean()) > slack + _STANDARD_ERRORS * _standard_error(errors))

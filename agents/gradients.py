@@ -42,12 +42,18 @@ def gradient_of(table: Table, policy: nn.Module, log_policy: Tensor, gamma: floa
 
 def exact_weights(table: Table, policies: Floats, gamma: float) -> Floats:
     """[policy, state, action]: d(s) (Q(s,a) − V(s)). Taking V off changes only the rounding."""
+    visits, values, q = exact_parts(table, policies, gamma)
+    return visits * (q - values)
+
+
+def exact_parts(table: Table, policies: Floats, gamma: float) -> tuple[Floats, Floats, Floats]:
+    """d(s), V(s) and Q(s,a), shaped to broadcast as [policy, state, action]."""
     plain, chain = Scale.plain(table, gamma), Chain(table, policies)
     values = chain.totals(chain.expected(plain.rewards), gamma)
     if not np.isfinite(values).all():
         raise InputError("the policy's value is infinite, so it has no gradient; use gamma below 1")
     visits = chain.visits(table.start_probability, gamma)
-    return visits[:, :, None] * (plain.backup(values) - values[:, :, None])
+    return visits[:, :, None], values[:, :, None], plain.backup(values)
 
 
 def differentiate(objective: Tensor, policy: nn.Module) -> list[Tensor]:

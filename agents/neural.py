@@ -204,9 +204,8 @@ class NeuralAgent(Agent):
         return [torch.from_numpy(self.arrays[name][seeds]) for name in names]
 
     def _default_learning_rate(self) -> float:
-        adam_rate, sgd_rate = 0.003, 0.0001
-        if self.task.spaces.discrete:
-            adam_rate, sgd_rate = 0.05 if self.task.is_maze16 else 0.01, 0.2
+        adam_rate = 0.05 if self.task.is_maze16 else 0.01 if self.task.maze else 0.003
+        sgd_rate = 0.2 if self.task.spaces.discrete else 0.0003
         noise = math.sqrt(max(4 / self.settings.batch_episodes, 1))
         return (adam_rate if self.settings.optimizer == "adam" else sgd_rate) / noise
 

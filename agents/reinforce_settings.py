@@ -12,8 +12,8 @@ class ReinforceSettings(Settings):
     optimizer: Literal["adam", "sgd"] = setting("adam", "the blog post uses plain sgd")
     learning_rate: float | None = setting(
         None,
-        "the step size (default: for adam, 0.05 on Maze16, 0.01 on other Discrete envs and 0.003 "
-        "on Box; for sgd, 0.2, 0.2 and 0.0001; each less for batches under 4)",
+        "the step size (default: for adam, 0.05 on Maze16, 0.01 on other mazes and 0.003 on other "
+        "envs; for sgd, 0.2, or 0.0003 for Box observations; less for batches under 4)",
         high=1e30,
         positive=True,
     )

@@ -1,6 +1,6 @@
 """Play batches of episodes under a fixed policy, and sum their returns by state and action."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from maze_gym.arrays import Array, Floats
 from maze_gym.compiling import compiled
 from maze_gym.dynamics import Dynamics, draw_start, draw_step, packed
-from maze_gym.streams import Stream, choose, python_stream, uniform
+from maze_gym.streams import Stream, choose, python_stream, seed_words, uniform
 from maze_gym.table import Table
 from maze_gym.views import pick, short_sizes
 
@@ -39,6 +39,44 @@ class Counters(NamedTuple):
 CreditEpisode = Callable[[Any, Any, Any, int, float, bool, Array, Array], None]
 
 
+def walk(
+    world: Dynamics, policy: Array, trail: Any, stream: Stream, luck: Stream
+) -> tuple[int, float, bool]:
+    """One episode, written into a trail as long as the time limit. `policy` is [action, state]."""
+    states, actions, rewards = trail
+    state, length, total = draw_start(world, luck), 0, 0.0
+    terminated = success = False
+    while length < len(states) and not terminated:
+        action = choose(policy[:, np.uint64(state)], uniform(stream))
+        states[length], actions[length] = state, action
+        state, reward, terminated, success = draw_step(world, state, action, luck)
+        rewards[length] = reward
+        length, total = length + 1, total + reward
+    return length, total, success
+
+
+def single_episodes(task: Task, policy: Floats, limit: int, seed: int) -> Iterator[list[Array]]:
+    """The states, actions and rewards of one episode after another. `policy` is [state, action]."""
+    words = [seed_words([seed], purpose)[0] for purpose in (0, 1)]
+    if task.table and task.is_bare_maze:
+
+        def play(arrays: Any, policy: Array, trail: Any, word: Array, env_word: Array) -> int:
+            return walk(
+                Dynamics(*arrays), policy, trail, Stream(word, False), Stream(env_word, False)
+            )[0]
+
+        trail = np.empty(limit, np.int64), np.empty(limit, np.int64), np.empty(limit)
+        world = tuple(array[0] for array in packed(task.table))
+        run = partial(compiled(play), world, policy.T.copy(), trail, *words)
+        while length := run():
+            yield [column[:length].copy() for column in trail]
+    stream, luck = map(python_stream, words)
+    while steps := list(
+        task.play(lambda state: choose(policy[state], uniform(stream)), 0, limit, luck)
+    ):
+        yield [np.array(column) for column in list(zip(*steps, strict=True))[:3]]
+
+
 def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callable[..., Batch]:
     """The compiled loop: `sample(probabilities[seed, action, state], episodes, counters)`."""
     sizes = short_sizes(packed(table))
@@ -47,26 +85,19 @@ def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callabl
         arrays: Any, batch: Any, counters: Any, trail: Any, episodes: int, options: Any
     ) -> None:
         world = Dynamics(*pick(arrays, 0, sizes))
-        limit, gamma, discount_updates = options
-        states, actions, rewards = pick(trail, 0, _NO_SIZES)
+        gamma, discount_updates = options
+        states, actions, rewards = steps = pick(trail, 0, _NO_SIZES)
         for seed in range(len(batch[0])):
             policy, returns, counts = pick(batch, seed, _ACTIONS_BY_STATES)
             word, env_word, sums = pick(counters, seed, _NO_SIZES)
             stream, luck = Stream(word, False), Stream(env_word, False)
             for _ in range(episodes):
-                state, length, total = draw_start(world, luck), 0, 0.0
-                terminated = success = False
-                while length < limit and not terminated:
-                    action = choose(policy[:, np.uint64(state)], uniform(stream))
-                    states[length], actions[length] = state, action
-                    state, reward, terminated, success = draw_step(world, state, action, luck)
-                    rewards[length] = reward
-                    length, total = length + 1, total + reward
+                length, total, success = walk(world, policy, steps, stream, luck)
                 credit(states, actions, rewards, length, gamma, discount_updates, returns, counts)
                 count_episode(sums, total, length, success)
 
     kernel = partial(compiled(play), packed(table))
-    options = settings.max_steps, settings.gamma, settings.discount_updates
+    options = settings.gamma, settings.discount_updates
 
     def sample(probabilities: Array, episodes: int, counters: Counters) -> Batch:
         batch = Batch(np.zeros_like(probabilities), np.zeros_like(probabilities))

@@ -53,7 +53,8 @@ class Settings(Checked):
     episodes: int | None = setting(
         None,
         "episodes for each seed (default: on Maze16, 100 for agents that learn Q-values and 1000 "
-        "for policy gradients; on other mazes, 30 for each reachable cell)",
+        "for policy gradients; on other mazes, 30 for each reachable cell; on other envs, "
+        "10000, or 1000 for Box observations)",
         1,
         10**12,
     )

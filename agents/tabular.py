@@ -43,7 +43,6 @@ class TabularSettings(Settings):
 class TabularAgent(Agent):
     Settings: ClassVar[type[Settings]] = TabularSettings
     rule: ClassVar[tuple[Act, Learn]]  # `learn` returns the value of the agent's signal, if any.
-    default_episodes = 1000, 10_000
 
     def __init__(self, env: "Env | str | Spaces", **settings: Any) -> None:
         super().__init__(env, **settings)

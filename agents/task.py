@@ -94,12 +94,12 @@ class Task:
         limits = [wanted, None if self._env is None else tables.time_limit(self._env)]
         return min(filter(None, limits), default=0) or self._fitting_limit()
 
-    def default_episodes(self, on_maze16: int, elsewhere: int) -> int:
-        """30 to each reachable state, with a floor for mazes and another for other envs."""
+    def default_episodes(self, on_maze16: int) -> int:
+        """30 to each reachable state, with a floor for each kind of env."""
         if self.is_maze16:
             return on_maze16
-        states = int(self._layout.reachable.sum()) if self._layout else 0
-        return max(30 * states, on_maze16 if self.maze else elsewhere)
+        floor = on_maze16 if self.maze else 10_000 if self.spaces.discrete else 1000
+        return max(30 * int(self._layout.reachable.sum()) if self._layout else 0, floor)
 
     def _fitting_limit(self) -> int:
         table = self._layout

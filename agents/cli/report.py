@@ -34,7 +34,7 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
             f"Mean return in the last tenth of the run: {summary['final_return']:.4g}. {work}",
             f"No exact curves: {summary['why_not_exact']}.",
         ]
-    tolerance, steps = summary["solved_tolerance"], summary["greedy_path_steps"]
+    tolerance = summary["solved_tolerance"]
     standard = f"within {tolerance:.0%} of optimal" if tolerance else "optimal"
     if seeds > 1:
         verdict = f"Solved by {solved:,} of {seeds:,} seeds: their greedy policies are {standard}."
@@ -43,20 +43,24 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
         verdict = f"Solved: the greedy policy is {standard}."
     else:
         verdict = f"Not solved: the greedy policy is not {standard}."
-    walk = "does not reach a goal" if steps is None else f"takes {steps:,} steps"
-    whose = "The first seed's" if seeds > 1 else "The"
-    route = (
-        f"{whose} greedy path{', by the likeliest moves,' if tolerance else ''} {walk}; "
-        f"the shortest possible is {summary['shortest_path_steps']}."
-    )
-    if steps == summary["shortest_path_steps"] and not (summary["first_seed_solved"] or tolerance):
-        route += " But from another start, or if a tie falls otherwise, it goes wrong."
     regret, optimum = (_number(summary[name]) for name in ("regret", "optimal_value"))
     return [
         verdict,
-        route,
+        _route(summary),
         f"Regret as it acts: {regret}, of an optimal value of {optimum}. {work}",
     ]
+
+
+def _route(summary: dict[str, Any]) -> str:
+    steps, shortest = summary["greedy_path_steps"], summary["shortest_path_steps"]
+    if not summary["deterministic"]:
+        return f"Moves can slip. The greedy policy's regret is {_number(summary['greedy_regret'])}."
+    whose = "The first seed's" if summary["seeds"] > 1 else "The"
+    walk = "does not reach a goal" if steps is None else f"takes {steps:,} steps"
+    route = f"{whose} greedy path {walk}; the shortest possible is {shortest}."
+    if steps == shortest and not summary["first_seed_solved"]:
+        route += " But from another start, or if a tie falls otherwise, it goes wrong."
+    return route
 
 
 def _number(value: float | None) -> str:

@@ -34,7 +34,7 @@ class Board:
         self._file = self._path.open("ab")
         if keep is not None:
             self._file.truncate(keep)
-        if self.size() == 0:
+        if self.flush() == 0:
             self._write(Event(wall_time=time.time(), file_version="brain.Event:2"))
 
     def scalars(self, step: int, values: Mapping[str, float]) -> None:
@@ -104,8 +104,8 @@ class Board:
             tensor={"dtype": "DT_STRING", "string_val": [layout.SerializeToString()]},
         )
 
-    def size(self) -> int:
-        """Flush, so that TensorBoard sees everything, and return the file's length."""
+    def flush(self) -> int:
+        """Let TensorBoard see everything so far. Returns the length of the file."""
         self._file.flush()
         return os.fstat(self._file.fileno()).st_size
 

@@ -63,6 +63,7 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, Any]:
         "regret": float(np.mean(by_seed["regret"])),
         "greedy_regret": float(np.mean(by_seed["greedy_regret"])),
         "success_rate": float(success_rate),
+        "deterministic": table.deterministic,
         "first_seed_solved": bool(by_seed["solved"][0]),
         "greedy_path_steps": len(path) - 1 if arrives else None,
         "shortest_path_steps": int(shortest) if np.isfinite(shortest) else None,

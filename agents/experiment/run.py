@@ -131,7 +131,7 @@ class Training:
             if recorder.row in self._pictured:
                 for name, values in self.agent.weights().items():
                     board.histogram(episode, f"weights/{name}", values)
-        board.size()
+        board.flush()
 
     def _picture(self) -> tuple[bytes, tuple[int, int]] | None:
         if self.recorder.row not in self._pictured or not self.agent.task.spaces.discrete:
@@ -167,7 +167,7 @@ class Training:
         self._board.sync()
         groups = {"recorder": self.recorder.arrays, "curves": self.recorder.curves}
         write_checkpoint(
-            self.folder / checkpoint.NAME, self.agent, groups, logged=self._board.size()
+            self.folder / checkpoint.NAME, self.agent, groups, logged=self._board.flush()
         )
         self._write_curves()
 

@@ -1,0 +1,45 @@
+"""An agent of your own: Expected Sarsa (Sutton and Barto, section 6.6).
+
+Q(s,a) += α (r + γ Σ_b π(b|s') Q(s',b) − Q(s,a))
+
+maze-gym train --agent examples/expected_sarsa.py:ExpectedSarsa --seeds 1000
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from maze_agents.epsilon_greedy import (
+    EpsilonGreedyAgent,
+    EpsilonGreedySettings,
+    epsilon_greedy,
+    epsilon_in,
+)
+from maze_agents.settings import setting
+from maze_agents.step import Step
+from maze_agents.tabular import Learner
+
+from maze_gym.arrays import Array
+from maze_gym.streams import Stream
+
+
+@dataclass(frozen=True)
+class ExpectedSarsaSettings(EpsilonGreedySettings):
+    initial_q: float = setting(0.0, "the value that every Q starts at")
+
+
+def learn(learner: Learner, step: Step, stream: Stream) -> float:
+    q, ahead = learner.q, learner.q[step.next_state]
+    epsilon = epsilon_in(step.episode, learner.episodes, learner.epsilon)
+    future = 0.0 if step.terminated else epsilon * ahead.mean() + (1 - epsilon) * ahead.max()
+    td_error = step.reward + learner.gamma * future - q[step.state, step.action]
+    q[step.state, step.action] += learner.alpha * td_error
+    return abs(td_error)
+
+
+class ExpectedSarsa(EpsilonGreedyAgent):
+    Settings = ExpectedSarsaSettings
+    rule = epsilon_greedy, learn
+
+    def memory(self, states: int, actions: int) -> dict[str, Array]:
+        return {"q": np.full((states, actions), self.settings.initial_q)}

@@ -1,0 +1,33 @@
+import sys
+from types import ModuleType
+
+from maze_gym.compiling import compiled
+
+
+def test_redefining_a_callee_or_a_constant_takes_effect_as_in_a_notebook():
+    cell = {"__name__": "notebook"}
+    exec("K = 2\ndef inner(x): return K * x\ndef outer(x): return inner(x) + 1", cell)
+    assert compiled(cell["outer"])(10) == 21
+    exec("K = 3", cell)
+    assert compiled(cell["outer"])(10) == 31
+    exec("def inner(x): return K - x", cell)
+    assert compiled(cell["outer"])(10) == -6
+
+
+def test_follows_calls_through_a_module_and_recursion():
+    helpers = ModuleType("helpers")
+    exec("def factorial(n): return 1 if n < 2 else n * factorial(n - 1)", vars(helpers))
+    scope = {"__name__": "user", "helpers": helpers}
+    exec("def outer(n): return helpers.factorial(n)", scope)
+    assert compiled(scope["outer"], inline=True)(5) == 120
+    exec("def factorial(n): return n", vars(helpers))
+    assert compiled(scope["outer"], inline=True)(5) == 5
+
+
+def test_works_where_no_cache_can_be_written(monkeypatch):
+    from numba.core import caching
+
+    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
+    function = compiled(lambda x: x + sys.maxsize // 2**62)
+    assert function(1) == 2
+    assert function.stats.cache_path is None

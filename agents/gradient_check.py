@@ -29,7 +29,9 @@ from .task import Task
 _FIRST_ROUND = 2000  # Episodes. Each later round doubles the total.
 _STANDARD_ERRORS = 5.0  # Returns have heavy tails, so the usual 3 would cry wolf.
 _SLACK = 0.01  # A bias under this share of the gradient's length is let pass.
-_SIZE_PRECISION = 0.06  # The standard error of the size at which a pass means something.
+# The standard errors of the size at which sampling may stop, and at which a pass still means
+# something once the episodes have run out: half the right size is then four errors away.
+_PRECISE, _PRECISE_ENOUGH = 0.06, 0.125
 _RARE = 20  # A move that is expected fewer times than this.
 _SKETCH = 256  # Longer gradients are hashed down to this many numbers for the second test.
 _LONGEST_EPISODE = 100_000
@@ -82,7 +84,7 @@ def check_gradient(
     gamma: float = 0.95,
     *,
     observations: Tensor | None = None,
-    max_episodes: int = 32_000,
+    max_episodes: int = 64_000,
     seed: int = 0,
 ) -> GradientCheck:
     """Is the estimator unbiased for the gradient of the start's discounted value?
@@ -107,8 +109,10 @@ def check_gradient(
             wanted = min(max(samples.count, _FIRST_ROUND), max_episodes - samples.count)
             for episode in islice(episodes, wanted):
                 samples.add(_estimate(estimator(episode), policy))
-            result = samples.judge(_unsampled(table, policy, log_policy, gamma, samples.count))
-            if result.verdict != "inconclusive" or samples.count == max_episodes:
+            last = samples.count == max_episodes
+            unsampled = _unsampled(table, policy, log_policy, gamma, samples.count)
+            result = samples.judge(unsampled, _PRECISE_ENOUGH if last else _PRECISE)
+            if last or result.verdict != "inconclusive":
                 return result
 
 
@@ -191,7 +195,7 @@ class _Samples:
         self._squares += float(error @ error)
         self.count += 1
 
-    def judge(self, unsampled: float) -> GradientCheck:
+    def judge(self, unsampled: float, precision: float) -> GradientCheck:
         slack = _SLACK + unsampled / self._length
         along, bias = np.array(self._along), self._sum / self.count
         size, size_error = 1 + along.mean(), _standard_error(along)
@@ -204,7 +208,7 @@ class _Samples:
             )
         elif _is_biased(self._most_suspect_direction(), slack):
             reason = "its direction is biased"
-        elif max(size_error, slack) > _SIZE_PRECISION:
+        elif max(size_error, slack) > precision:
             verdict = "inconclusive"
             reason = "too noisy to judge; try more episodes, a smaller maze or an untrained policy"
         else:

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from maze_gym import InputError, load_maze
+from maze_gym import InputError, MazeEnv, load_maze
 from maze_gym.exact import tables
 from maze_gym.exact.chain import Chain
 from maze_gym.streams import Stream, below
@@ -125,7 +125,8 @@ class Task:
     @property
     def _layout(self) -> Table | None:
         """A table good enough for choosing defaults, even under a wrapper."""
-        return tables.table_of(self.env.unwrapped) if self.maze and not self.table else self.table
+        core = self.env.unwrapped
+        return core.table if isinstance(core, MazeEnv) else self.table
 
     @cached_property
     def is_maze16(self) -> bool:

@@ -18,7 +18,6 @@ from maze_agents.epsilon_greedy import (
 from maze_agents.settings import setting
 from maze_agents.step import Step
 from maze_agents.tabular import Learner
-
 from maze_gym.arrays import Array
 from maze_gym.streams import Stream
 

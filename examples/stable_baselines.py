@@ -55,7 +55,7 @@ def main(out: Path) -> None:
     check_env(env)
     common = {"policy": "MlpPolicy", "env": env, "gamma": GAMMA, "seed": 0, "device": "cpu"}
     models = {
-        "ppo": lambda: PPO(**common, n_steps=512, learning_rate=1e-3),
+        "ppo": lambda: PPO(**common),
         "dqn": lambda: DQN(
             **common, learning_rate=1e-3, target_update_interval=200, exploration_fraction=0.7
         ),
@@ -63,7 +63,7 @@ def main(out: Path) -> None:
     for name, make in models.items():
         model = make()
         with Board(out / f"{time.strftime('%Y%m%d-%H%M%S')}-sb3-{name}") as board:
-            model.learn(12_000, callback=LogExactRegret(board, maze_gym.Scorer(env, GAMMA)))
+            model.learn(24_000, callback=LogExactRegret(board, maze_gym.Scorer(env, GAMMA)))
         print(
             name,
             maze_gym.grade(

@@ -57,9 +57,8 @@ def after_failure(agent: Agent, success_rate: float) -> list[str]:
             "with --baseline, or --agent q."
         ]
     remedies = {
-        "reinforce": "more --episodes, a lower --learning-rate"
-        + ("" if getattr(settings, "baseline", 0) else " or --baseline"),
-        "softmax-pg": "more --episodes with a lower --beta",
+        "reinforce": "more --episodes and a lower --learning-rate, with --baseline",
+        "softmax-pg": "more --episodes and a lower --beta",
     }
     return [f"Try {remedies.get(agent.name, 'more --episodes or a lower --alpha')}."]
 

@@ -88,6 +88,8 @@ class Sweep:
 
     def _job(self, cell: Cell, remote: bool) -> tuple[str, dict[str, Any], Path | None]:
         options = dict(cell.options)
+        if ".py:" in options["agent"] and not remote:  # A reused worker keeps its old folder.
+            options["agent"] = str(Path(options["agent"]).absolute())
         if "maze" in options:
             copy = self._maze_file(self.grid["maze"].index(options["maze"]))
             options |= {"maze": copy.read_text(), "label": Path(options["maze"]).name}

@@ -46,7 +46,7 @@ def _load(source: MazeSource) -> Maze:
     if not isinstance(source, Sequence | np.ndarray) or getattr(source, "ndim", 1) == 0:
         raise InputError(f"cannot make a maze from {type(source).__name__}")
     if all(isinstance(row, str) for row in source):
-        return _read_text("\n".join(row.rstrip("\r\n") for row in source))
+        return _read_text("\n".join(row.rstrip("\r\n") for row in source), from_editor=False)
     return block_grid.read_array(source)
 
 
@@ -72,8 +72,8 @@ def _read_file(path: Path) -> Maze:
         raise InputError(f"{path}: {error}") from None
 
 
-def _read_text(text: str) -> Maze:
+def _read_text(text: str, from_editor: bool = True) -> Maze:
     if "\0" in text:
         raise InputError("this is neither text nor a PNG picture")
     lines = numbered_lines(text)
-    return moving_ai.read(lines) or wall_drawing.read(lines) or block_grid.read(lines)
+    return moving_ai.read(lines) or wall_drawing.read(lines) or block_grid.read(lines, from_editor)

@@ -22,7 +22,8 @@ _HINT = (
 _PUNCTUATION = ",;\t[]\"'"
 
 
-def read(lines: list[Line]) -> Maze:
+def read(lines: list[Line], from_editor: bool) -> Maze:
+    """Editors add and strip trailing spaces; rows from Python mean every space they have."""
     filled = [line for line in lines if line.text.strip(" " + _PUNCTUATION)]
     if not filled:
         raise InputError("the maze is empty")
@@ -32,7 +33,8 @@ def read(lines: list[Line]) -> Maze:
     rows = _without_title(filled)
     if _is_spaced_out(rows):
         return _read_fields([(number, text.split()) for number, text in rows])
-    return _read_characters([line for line in lines if rows[0].number <= line.number], rows)
+    among_rows = [line for line in lines if rows[0].number <= line.number]
+    return _read_characters(among_rows, rows, from_editor)
 
 
 def read_array(source: Any) -> Maze:
@@ -84,25 +86,28 @@ def _has_visible_floor(text: str) -> bool:
 
 def _without_title(rows: list[Any]) -> list[Any]:
     for at, (_, cells) in enumerate(rows[:-1]):
-        if not _is_title(cells, len(rows[-1][1])):
+        if not _is_title(cells, rows[-1][1]):
             return rows[at:]
     return rows[-1:]
 
 
-def _is_title(cells: str | list[str], width: int) -> bool:
+def _is_title(cells: str | list[str], last_row: str | list[str]) -> bool:
     """Tell a title from a row with a typing mistake, which must be reported and not dropped."""
     written = [_one_character(cell.strip()) for cell in cells if cell.strip()]
     unknown = sum(cell not in _KNOWN for cell in written)
-    text = cells if isinstance(cells, str) else ",".join(cells)
-    words = re.findall(r"[^\W\d_]{2,}", text)
-    if isinstance(cells, str) and len(cells) == width and unknown <= max(1, width // 8):
+    if not unknown:
         return False
+    if len(cells) == len(last_row):
+        alike = sum(map({_one_character(cell.strip()) for cell in last_row}.__contains__, written))
+        if 2 * alike >= len(written) or (unknown == 1 and len(written) > 1):
+            return False
+    words = re.findall(r"[^\W\d_]{2,}", cells if isinstance(cells, str) else ",".join(cells))
     return 2 * unknown > len(written) or any(not _KNOWN.issuperset(word) for word in words)
 
 
 def _one_character(field: str) -> str:
     """`1.0` and `1.000e+00` are the cell `1`."""
-    return field[0] if len(field) > 1 and re.fullmatch(r"[01]\.0*(e\+0+)?", field) else field
+    return field[0] if len(field) > 1 and re.fullmatch(r"[01](\.0*)?([eE]\+0+)?", field) else field
 
 
 def _read_fields(rows: list[tuple[int, list[str]]]) -> Maze:
@@ -123,7 +128,7 @@ def _read_fields(rows: list[tuple[int, list[str]]]) -> Maze:
     return _build(_even(lines))
 
 
-def _read_characters(lines: list[Line], rows: list[Line]) -> Maze:
+def _read_characters(lines: list[Line], rows: list[Line], from_editor: bool) -> Maze:
     """`rows` are the lines that hold something; `lines` include the blank ones among them."""
     inner = "".join(row.text.strip() for row in rows)
     if " " not in inner and _has_visible_floor(inner):
@@ -132,10 +137,19 @@ def _read_characters(lines: list[Line], rows: list[Line]) -> Maze:
             return _build(_even(trimmed), len(rows[0].text) - len(rows[0].text.lstrip()))
 
     # Spaces are floor, so a blank line may be a row of floor that lost its trailing spaces.
-    if all(row.text.rstrip()[-1] in _WALLS + "x" for row in rows) and _is_wall(rows[0], rows[-1]):
+    walled = all(row.text.rstrip()[-1] in _WALLS + "x" for row in rows)
+    if from_editor and walled and _is_wall(rows[0], rows[-1]):
         return _build([Line(number, text.rstrip()) for number, text in rows])
-    width = max(len(row.text) for row in rows)
-    rows = [line for line in lines if line.text.strip() or len(line.text) == width]
+    typed = max(len(row.text) for row in rows)
+    width = max(len(row.text.rstrip()) for row in rows) if from_editor else typed
+    edge = "".join(row.text.ljust(width)[width - 1] for row in rows).upper()
+    if min(len(row.text) for row in rows) > width and re.search("[^#%X1][#%X1]+[^#%X1]", edge):
+        raise InputError(
+            "every line ends in a space, which could be a way round the right edge or nothing; "
+            "write that floor as dots, or remove the spaces"
+        )
+    kept = [line for line in lines if line.text.strip() or len(line.text) >= width]
+    rows = [Line(number, text[:width]) for number, text in kept]
     gaps = [below.number - above.number for above, below in pairwise(rows)]
     if set(gaps) - {1} and not (len(gaps) > 1 and set(gaps) == {2}):
         number = next(row.number + 1 for row, gap in zip(rows, gaps, strict=False) if gap > 1)

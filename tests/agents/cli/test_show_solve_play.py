@@ -1,0 +1,73 @@
+import json
+import os
+import pty
+import select
+import subprocess
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import maze_agents
+from maze_gym import load_maze
+
+
+def test_show_a_maze(cli):
+    printed = cli("show dyna").out
+    assert printed.count("*") == 13 and "takes 14 steps" in printed
+    assert (
+        cli("show wilson:5x7,seed=2 --out mine.txt").code
+        == cli("show mine.txt --out mine.png").code
+        == 0
+    )
+    assert load_maze("mine.txt") == load_maze("wilson:5x7,seed=2")
+    assert Image.open("mine.png").format == "PNG"
+    assert "would overwrite" in cli("show mine.txt --out ./mine.txt").err
+    assert "must end in" in cli("show mine.txt --out mine.doc").err
+    assert "do not fit" in cli("show dfs:2x400").out
+
+
+def test_show_draws_a_maze_that_has_no_path_and_says_so(cli):
+    Path("cut.txt").write_text("S#G")
+    result = cli("show cut.txt")
+    assert "| S |###| G |" in result.out and "cannot be reached" in result.err and result.code == 2
+
+
+def test_show_a_run(cli):
+    folder = maze_agents.train().folder
+    assert "|S↓ " in cli("show", folder).out
+    cli("show", folder, "--out walk.gif")
+    assert Image.open("walk.gif").n_frames == 8
+
+
+def test_solve(cli):
+    assert "0.7350919" in cli("solve maze16").out
+    answer = json.loads(cli("solve maze16 --json --gamma 1 --step-reward -1 --goal-reward -1").out)
+    assert (answer["value"], answer["shortest_path_steps"], answer["path"][-1]) == (-7, 7, [3, 4])
+    assert json.loads(cli("solve maze16 --json --horizon 6").out)["value"] == 0
+    assert "about 1e-446" in cli("solve dfs:1x20001 --out long.png").out
+
+
+@pytest.mark.parametrize(
+    "keys, ending",
+    [
+        ("\x1b[A\x1b[B\x1b[C\x1b[Cssdd", "goal in 8 steps. The shortest path takes 7"),
+        ("ddrsq", "Steps: 1"),
+    ],
+)
+def test_play_on_a_terminal(program, keys, ending):
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        [*program, "play"], stdin=theirs, stdout=theirs, env=os.environ | {"TERM": "xterm"}
+    )
+    screen = b""
+    for wanted, typed in [("Steps: 0", keys), (ending, "")]:
+        while wanted.encode() not in screen:
+            assert select.select([ours], [], [], 60)[0], screen
+            screen += os.read(ours, 4096)
+        os.write(ours, typed.encode())
+    assert process.wait(60) == 0
+
+
+def test_play_needs_a_terminal(cli):
+    assert "needs a terminal" in cli("play").err

@@ -47,6 +47,13 @@ def softmax(theta: Floats, beta: float, p: Floats) -> None:
         p[action] /= total
 
 
+def entropy(p: Floats) -> float:
+    total = 0.0
+    for chance in p:
+        total -= chance * math.log(chance) if chance > 0 else 0.0
+    return total
+
+
 def act(learner: Learner, state: int, episode: int, stream: Stream) -> int:
     return choose(learner.p[state], uniform(stream))
 
@@ -59,14 +66,17 @@ def learn(learner: Learner, step: Step, stream: Stream) -> float:
     learner.visits[step.state] += 1
     learner.counts[step.state, step.action] += 1
 
-    if step.terminated or step.truncated:
-        weight = step.total_reward / step.length
-        for index in range(learner.visited_count[0]):
-            update(learner, learner.visited[index], weight)
-        learner.visited_count[0] = 0
-        learner.weight_range[0] = min(learner.weight_range[0], weight)
-        learner.weight_range[1] = max(learner.weight_range[1], weight)
-    return 0.0
+    if not (step.terminated or step.truncated):
+        return 0.0
+
+    weight, total_entropy = step.total_reward / step.length, 0.0
+    for state in learner.visited[: learner.visited_count[0]]:
+        total_entropy += learner.visits[state] * entropy(learner.p[state])
+        update(learner, state, weight)
+    learner.visited_count[0] = 0
+    learner.weight_range[0] = min(learner.weight_range[0], weight)
+    learner.weight_range[1] = max(learner.weight_range[1], weight)
+    return total_entropy
 
 
 def update(learner: Learner, state: int, weight: float) -> None:
@@ -85,6 +95,7 @@ class SoftmaxPolicyGradient(TabularAgent):
     name = "softmax-pg"
     Settings = SoftmaxSettings
     rule = act, learn
+    signals = ("entropy",)
 
     def __init__(self, env: Any, **settings: Any) -> None:
         super().__init__(env, **settings)
@@ -123,12 +134,6 @@ class SoftmaxPolicyGradient(TabularAgent):
 
     def probabilities(self, seeds: slice = ALL_SEEDS) -> Floats:
         return self.arrays["p"][seeds]
-
-    def inspect(self) -> dict[str, Floats]:
-        from scipy.special import entr
-
-        playing = ~self.task.table.terminal if self.task.table else slice(None)
-        return {"entropy": np.einsum("psa->ps", entr(self.arrays["p"]))[:, playing].mean(axis=1)}
 
     def weights(self) -> dict[str, Array]:
         return {"theta": self.arrays["theta"][0]}

@@ -1,8 +1,8 @@
 """Random streams that give the same numbers in plain Python and in compiled code.
 
 A stream is one 64-bit word, so every seed can have its own and a checkpoint can hold it. The
-generator is PCG32 (O'Neill, 2014), seeded through SplitMix64. It is fixed here, not borrowed from NumPy,
-because a generated maze must stay the same in every release.
+generator is PCG32 (O'Neill, 2014), seeded through SplitMix64. It is fixed here, not borrowed
+from NumPy, because a generated maze must stay the same in every release.
 """
 
 from typing import Any, NamedTuple

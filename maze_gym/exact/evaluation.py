@@ -14,6 +14,8 @@ from .scale import Scale
 from .solution import Solution
 from .tables import Env
 
+_FAINT = np.log(1e-250)
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
@@ -44,9 +46,11 @@ def evaluate(
 def evaluate_against(solution: Solution, policy: Floats) -> Evaluation:
     table, gamma, horizon = solution.table, solution.gamma, solution.horizon
     plain, chain = Scale.plain(table, gamma), Chain(table, policy[None])
-    values = scaled = state_values(chain, gamma, horizon)
-    if solution.scale.offset or solution.scale.log_unit.any():
-        scaled = solution.scale.values(policy[None], horizon)[0]
+    values, scale = state_values(chain, gamma, horizon), solution.scale
+    if scale.offset or scale.log_unit[table.starts].min() < _FAINT:
+        scaled = scale.values(policy[None], horizon)[0]
+    else:  # Plain values are good at the starts, which spares a second solve.
+        scaled = values * np.exp(-np.maximum(scale.log_unit, _FAINT))
     regret, relative_regret = solution.regrets(scaled)
 
     visits = chain.visits(table.start_probability, 1, horizon)[0]

@@ -161,7 +161,10 @@ def test_defaults_fit_the_maze():
 def test_an_edited_rule_takes_effect_and_tabular_agents_load_no_torch(root, tmp_path, python):
     for name in ("agents", "maze_gym"):
         shutil.copytree(root / name, name, ignore=shutil.ignore_patterns("*.pyc"))
-    script = "import sys, train, maze_agents as m; print(m.QLearning('Maze16-v0').train().table.max(), 'torch' in sys.modules)"
+    script = (
+        "import sys, train, maze_agents as m; "
+        "print(m.QLearning('Maze16-v0').train().table.max(), 'torch' in sys.modules)"
+    )
     shutil.copy(root / "train.py", ".")
 
     def best_value_after(file, old, new):

@@ -17,7 +17,11 @@ def test_train_py_learns_the_maze(root, python):
 
 
 def test_help_explains_every_setting_and_loads_nothing_heavy(python):
-    code = "import sys; from maze_agents.cli import main\ntry: main(['train', '--help'])\nfinally: print({'torch', 'numba', 'scipy'} & set(sys.modules))"
+    code = (
+        "import sys; from maze_agents.cli import main\n"
+        "try: main(['train', '--help'])\n"
+        "finally: print({'torch', 'numba', 'scipy'} & set(sys.modules))"
+    )
     printed = python("-c", code)
     entries = {entry.split()[0].strip(","): entry for entry in re.split(r"\n  (?=--)", printed)}
     for owner in BUILT_IN.values():

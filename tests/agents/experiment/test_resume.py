@@ -62,7 +62,8 @@ def wait_for(condition, process):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_kill_9_at_random_moments(name, events, cli):
-    flags = f"--agent {name} --slip 0.1 --seeds 40 --episodes {2000 if name == 'reinforce' else 8000} --name"
+    episodes = 2000 if name == "reinforce" else 8000
+    flags = f"--agent {name} --slip 0.1 --seeds 40 --episodes {episodes} --name"
     assert cli("train", flags, "whole").code == 0
     folder, luck = Path("runs/killed"), random.Random(name)
     checkpoint, arguments = folder / "checkpoint.npz", [*flags.split(), "killed"]

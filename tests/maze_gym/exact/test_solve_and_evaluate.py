@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 from maze_gym import InputError, MazeEnv, evaluate, solve
 
+RANDOM = np.random.default_rng(0)
+
 tasks = st.fixed_dictionaries(
     {
         "seed": st.integers(0, 10**6),
@@ -210,7 +212,7 @@ def test_every_form_of_policy(env):
         (np.full(17, 4), "actions are 0 to 3"),
         (np.full(17, 0.5), "actions are 0 to 3"),
         ("left", "numbers"),
-        (lambda _, random=np.random.default_rng(0): random.integers(4), "two different actions"),
+        (lambda _: RANDOM.integers(4), "two different actions"),
     ],
 )
 def test_bad_policies(env, policy, message):

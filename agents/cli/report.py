@@ -44,10 +44,11 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
     else:
         verdict = f"Not solved: the greedy policy is not {standard}."
     regret, optimum = (_number(summary[name]) for name in ("regret", "optimal_value"))
+    share = "" if summary["relative_regret"] is None else f" ({summary['relative_regret']:.1%})"
     return [
         verdict,
         _route(summary),
-        f"Regret as it acts: {regret}, of an optimal value of {optimum}. {work}",
+        f"Regret as it acts: {regret}{share}, from an optimal value of {optimum}. {work}",
     ]
 
 

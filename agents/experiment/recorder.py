@@ -35,8 +35,9 @@ class Recorder:
         self.window = -(-episodes // (MAX_POINTS * batch)) * batch
         self.episodes = np.append(np.arange(0, episodes, self.window), episodes)
         self.exact_points = exact_points or exact_budget(agent)
-        spaced = np.linspace(0, len(self.episodes) - 1, self.exact_points + 1)
-        self.marks: list[int] = np.unique(spaced.round().astype(int)).tolist()
+        # Marks are closer early on, where learning is fastest.
+        rows, points = len(self.episodes) - 1, min(self.exact_points, len(self.episodes) - 1)
+        self.marks = [mark + (rows - points) * mark**2 // points**2 for mark in range(points + 1)]
         self.scorer = Scorer(agent.task.env, agent.settings.gamma) if agent.task.table else None
 
         self.curves: Curves = {"episode": self.episodes.astype(float)}

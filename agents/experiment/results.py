@@ -61,6 +61,7 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, Any]:
         "solved_tolerance": 0.0 if solution.by_distance else SOLVED_TOLERANCE,
         "optimal_value": solution.value,
         "regret": float(np.mean(by_seed["regret"])),
+        "relative_regret": float(np.mean(by_seed["relative_regret"])),
         "greedy_regret": float(np.mean(by_seed["greedy_regret"])),
         "success_rate": float(success_rate),
         "deterministic": table.deterministic,

@@ -9,6 +9,8 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
+_DROPPABLE = "droppable work"
+
 
 class StopRequest:
     number: int | None = None  # Of the signal, once one has come.
@@ -23,11 +25,15 @@ class StopRequest:
             except BaseException as error:
                 future.set_exception(error)
 
-        threading.Thread(target=run, daemon=True).start()
+        threading.Thread(target=run, name=_DROPPABLE, daemon=True).start()
         while wait([future], timeout=0.05).not_done:
             if self.number is not None:
                 return None
         return future.result()
+
+
+def dropped_work_is_running() -> bool:
+    return any(thread.name == _DROPPABLE for thread in threading.enumerate())
 
 
 @contextmanager

@@ -63,6 +63,7 @@ class Agent:
             "stream": seed_words(self.seed_numbers),
             "env_stream": seed_words(self.seed_numbers, purpose=1),
         }
+        self._loop: Any = None  # The compiled one, once it is needed.
         self._acting_luck = np.random.default_rng(chosen.seed)
 
     # What users call.
@@ -72,6 +73,7 @@ class Agent:
         if episodes is not None:
             total = int(self.arrays["episode"].max()) + checked_integer("episodes", episodes, 1)
             self.settings = replace(self.settings, episodes=total)
+        self._loop = None  # In a notebook, the rule may have been edited since.
         tally = new_tally(self.settings.seeds, len(self.signals))
         while self.episode < self.settings.episodes:
             self.advance(self.settings.episodes, tally, window=1)
@@ -152,6 +154,9 @@ class Agent:
     @cached_property
     def uses_compiled_loop(self) -> bool:
         return bool(self.settings.compiled) and self.task.is_bare_maze
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_loop": None}
 
     def _require(self, finite: Any) -> None:
         for index in np.flatnonzero(~finite)[:1]:

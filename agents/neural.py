@@ -5,8 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -164,12 +163,16 @@ class NeuralAgent(Agent):
         """They depend on the settings alone, so the number of cores cannot change any rounding."""
         steps = self.settings.max_steps * self.settings.batch_episodes
         largest = min(_BLOCK_NUMBERS // self._activations, _BLOCK_STEPS // steps)
-        return blocks(self.settings.seeds, largest if self.uses_compiled_loop else 1)
+        parts = blocks(self.settings.seeds, largest if self.uses_compiled_loop else 1)
+        # The seeds of a block learn in step. They are not if the plain loop was stopped part-way.
+        in_step = all(np.ptp(self.arrays["updates"][part]) == 0 for part in parts)
+        return parts if in_step else blocks(self.settings.seeds, 1)
 
-    @cached_property
+    @property
     def _sampler(self) -> Callable[..., Batch]:
         assert self.task.table is not None
-        return table_sampler(self.task.table, self.credit, self.settings)
+        self._loop = self._loop or table_sampler(self.task.table, self.credit, self.settings)
+        return cast(Callable[..., Batch], self._loop)
 
     def _sample_states(self, probabilities: Array, episodes: int, counters: Counters) -> Batch:
         if self.uses_compiled_loop:
@@ -208,9 +211,6 @@ class NeuralAgent(Agent):
         sgd_rate = 0.2 if self.task.spaces.discrete else 0.0003
         noise = math.sqrt(max(4 / self.settings.batch_episodes, 1))
         return (adam_rate if self.settings.optimizer == "adam" else sgd_rate) / noise
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_sampler"}
 
 
 _ADAM_MOMENTS = "_mean", "_square"

@@ -66,7 +66,7 @@ class Settings(Checked):
     max_steps: int | None = setting(
         None,
         "the time limit of an episode (default: the env's own; if it has none, three times the "
-        "mean length of a random walk, and at least 1000)",
+        "mean length of a random walk, within 1000 and 10000000; see docs/agents.md)",
         1,
         MAX_STEPS,
     )

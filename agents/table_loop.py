@@ -1,14 +1,19 @@
 """The compiled loop for tabular agents: their `act` and `learn`, run over a maze's table."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.errors import NumbaError
 
 from maze_gym.arrays import Floats
 from maze_gym.compiling import compiled
 from maze_gym.dynamics import Dynamics, draw_start, draw_step, packed
+from maze_gym.errors import InputError
 from maze_gym.streams import Stream
 from maze_gym.table import Table
 from maze_gym.views import pick, short_sizes
@@ -19,6 +24,7 @@ from .tally import SIGNAL_COUNT, SIGNALS, count_episode, slot_of
 
 PROGRESS = "episode", "steps", "episode_in_play", "stream", "env_stream"
 
+_OUR_FILES = "table_loop.py", "compiling.py"
 _PROGRESS_SIZES = (0,), (0,), (0, 0)
 
 
@@ -87,3 +93,27 @@ def compile_loop(act: Act, learn: Learn, learners: Learner, table: Table) -> Cal
 
     variant = [str(numba.typeof(field)) for field in learners]
     return partial(compiled(train, variant, inline=True), packed(table))
+
+
+@contextmanager
+def explaining_failure() -> Iterator[None]:
+    """Boil numba's pages down to the place and the cause. The whole stays as the error's cause."""
+    try:
+        yield
+    except NumbaError as error:
+        text = re.sub(r"\x1b\[\d+m", "", str(error))
+        cause = next(line for line in text.splitlines() if line.strip() and "Failed in" not in line)
+        places = re.findall(r'File "(.+)", line (\d+)', text)
+        place = next(
+            (
+                f"{file}, line {line}: "
+                for file, line in places
+                if Path(file).name not in _OUR_FILES
+            ),
+            "",
+        )
+        raise InputError(
+            f"the rule does not compile: {place}{cause.partition(' of type Learner')[0][:200]}. "
+            "act must return an action and learn must return a number. "
+            "--no-compiled (compiled=False) runs them as plain Python."
+        ) from error

@@ -52,6 +52,8 @@ class TabularAgent(Agent):
                 f"{type(self).__name__} keeps a table, so it needs a Discrete observation space, "
                 "not a Box; reinforce takes both"
             )
+        if not hasattr(self, "rule"):
+            raise InputError(f"{type(self).__name__} needs `rule = act, learn`")
         memory = self.memory(spaces.inputs, spaces.actions)
         for name, array in memory.items():
             if name in self.arrays or hasattr(self.settings, name) or np.ndim(array) == 0:
@@ -63,7 +65,6 @@ class TabularAgent(Agent):
         if self.settings.newlib_rand:
             self.arrays["stream"][:, 0] = self.seed_numbers + 1  # Unseeded, rand() starts at 1.
         self._steps_per_call = 1000
-        self._loop: Callable[..., int] | None = None
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
         """The arrays that one seed starts with."""
@@ -104,7 +105,7 @@ class TabularAgent(Agent):
         self.arrays["episode_in_play"][seed] = 0
 
     def _advance_compiled(self, until: int, tally: Floats, window: int, deadline: float) -> None:
-        from .table_loop import PROGRESS, compile_loop
+        from .table_loop import PROGRESS, compile_loop, explaining_failure
 
         learners = self._learners(slice(None))
         assert self.task.table is not None
@@ -123,7 +124,8 @@ class TabularAgent(Agent):
                     self._steps_per_call = int(min(fitting, 4 * budget)) + 1
                 began = now
 
-        run(0, 0, 1)  # Compiles, if need be, before the threads start.
+        with explaining_failure():
+            run(0, 0, 1)  # Compiles, if need be, before the threads start.
         seeds = self.settings.seeds
         in_parallel(work, blocks(seeds, -(-seeds // self.threads)), self.threads)
 
@@ -135,9 +137,6 @@ class TabularAgent(Agent):
         }
         members = numbers | {name: self.arrays[name][seeds] for name in self._memory_names}
         return _learner_class(tuple(members))(**members)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_loop": None}
 
 
 @cache

@@ -95,7 +95,7 @@ class Task:
         return min(filter(None, limits), default=0) or self._fitting_limit()
 
     def default_episodes(self, on_maze16: int) -> int:
-        """30 to each reachable state, with a floor for each kind of env."""
+        """30 per reachable state, with a floor for each kind of env."""
         if self.is_maze16:
             return on_maze16
         floor = on_maze16 if self.maze else 10_000 if self.spaces.discrete else 1000

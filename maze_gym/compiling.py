@@ -77,14 +77,18 @@ class _Translator:
         if isinstance(value, np.ndarray):
             return value, _digest(value.dtype, value.shape, value.tobytes())
         if isinstance(value, tuple):
-            return value, _digest(*(self.value(item)[1] for item in value))
+            return value, _digest(
+                self.value(type(value))[1], [self.value(item)[1] for item in value]
+            )
         if isinstance(value, type):
             layout = [
                 getattr(value, name, None) for name in ("_fields", "_field_defaults", "__members__")
             ]
             return value, _digest(value.__name__, layout)
-        if hasattr(value, "__wrapped__") and not _is_library(value.__module__):  # An intrinsic.
-            return value, _digest(*_meaning(value.__wrapped__.__code__))
+        if hasattr(
+            value, "__wrapped__"
+        ):  # An intrinsic or a ufunc, which numba made of a function.
+            return value, self.value(value.__wrapped__)[1]
         return value, _digest(getattr(value, "__name__", value))
 
     def _function(self, function: FunctionType) -> tuple[Any, str]:

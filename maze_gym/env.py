@@ -74,6 +74,8 @@ class MazeEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
+        if options and {"start", "goal"} & options.keys():
+            raise InputError("start and goal are arguments of gymnasium.make, not options of reset")
         super().reset(seed=seed)
         starts = self.table.starts
         self.s = int(starts[self.np_random.integers(len(starts)) if len(starts) > 1 else 0])

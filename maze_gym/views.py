@@ -30,6 +30,10 @@ def pick(_: Any, fields: Any, seed: Any, sizes: Any) -> Any:
     The arrays must be C-contiguous and outlive the result. `sizes` is a constant that
     `short_sizes` made.
     """
+    if any(getattr(kind, "layout", "C") != "C" for kind in fields):
+        raise TypeError(
+            "the arrays must be C-contiguous; assign into them with array[...] = values"
+        )
     kinds = [kind.copy(ndim=kind.ndim - 1) if hasattr(kind, "ndim") else kind for kind in fields]
     picked = types.Tuple(kinds)
 

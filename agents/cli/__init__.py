@@ -57,7 +57,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     notices.addHandler(handler)
     before = signal.signal(signal.SIGTERM, _terminate)
     try:
-        parsed = _parser(arguments).parse_args(arguments or ["--help"])
+        parsed, extra = _parser(arguments).parse_known_args(arguments or ["--help"])
+        if extra:
+            raise InputError(
+                f"unrecognized arguments: {' '.join(extra)}; see maze-gym {parsed.command} --help"
+            )
         return int(_COMMANDS[vars(parsed).pop("command")].run(parsed) or 0)
     except KeyboardInterrupt as stop:
         return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)

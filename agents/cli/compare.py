@@ -8,7 +8,7 @@ from maze_gym import InputError
 
 from ..experiment.files import new_folder
 from ..experiment.folder import Run, find_runs
-from .terminal import output_path, print_table
+from .terminal import output_path, print_table, warn_of_differences
 
 _MAX_PAIRED = 12
 
@@ -39,14 +39,14 @@ def run(parsed: Namespace) -> None:
     from ..experiment.statistics import Standing
 
     out = parsed.out and output_path(parsed.out, [".png", ".svg", ".pdf"])
-    found = {one.folder.resolve(): one for path in parsed.runs for one in find_runs(path)}
+    found = {one.folder.resolve(): one for path in parsed.runs for one in _finished_runs(path)}
     names = [folder.name for folder in found]
     labels = names if len(set(names)) == len(names) else [str(one.folder) for one in found.values()]
     runs = dict(zip(labels, found.values(), strict=True))
     standings = [Standing.of(one) for one in runs.values()]
     tags = parsed.tag or usual_tags(list(runs.values()))
     _check_tags(tags, runs)
-    _warn_of_differences(runs)
+    warn_of_differences(runs)
 
     print_table(
         [
@@ -62,30 +62,20 @@ def run(parsed: Namespace) -> None:
     print(f"\nSaved {out}")
 
 
+def _finished_runs(path: str) -> list[Run]:
+    """An unfinished run is an error only if it is all that was asked for."""
+    runs = find_runs(path)
+    finished = [one for one in runs if one.finished]
+    if finished and len(finished) < len(runs):
+        print(f"Leaving out {len(runs) - len(finished)} unfinished in {path}.", file=sys.stderr)
+    return finished or runs
+
+
 def _check_tags(tags: list[str], runs: dict[str, Run]) -> None:
     known = dict.fromkeys(tag for one in runs.values() for tag in one.curves if tag.count("/") == 1)
     for tag in tags:
         if tag not in known:
             raise InputError(f"no run has the curve {tag!r}; they have: {', '.join(known)}")
-
-
-def _warn_of_differences(runs: dict[str, Run]) -> None:
-    def task(one: Run) -> dict[str, object]:
-        stored = one.settings
-        return {
-            "mazes or envs": one.maze or stored["label"],
-            "slip or rewards": stored["maze"],
-            "discounts": stored["settings"]["gamma"],
-        }
-
-    (first_label, first), *others = [(label, task(one)) for label, one in runs.items()]
-    for aspect, expected in first.items():
-        if differing := [label for label, other in others if other[aspect] != expected]:
-            print(
-                f"Warning: the runs' {aspect} differ ({first_label} and {differing[0]}), "
-                "so their scores do not measure the same thing.",
-                file=sys.stderr,
-            )
 
 
 def _print_pairs(runs: list[Run]) -> None:

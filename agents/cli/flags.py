@@ -30,7 +30,10 @@ def add_maze_flags(parser: ArgumentParser, names: Iterable[str], grid: bool = Fa
 
 def add_run_flags(parser: ArgumentParser, arguments: list[str], grid: bool = False) -> None:
     """The flags that `train` and `sweep` share. In a grid, each takes several values."""
-    many: dict[str, Any] = {"default": SUPPRESS, **({"nargs": "+"} if grid else {})}
+    many: dict[str, Any] = {
+        "default": SUPPRESS,
+        **({"nargs": "+", "action": "extend"} if grid else {}),
+    }
     parser.add_argument(
         "--agent", **many, help=f"{', '.join(BUILT_IN)}, or your own as FILE.py:CLASS (default: q)"
     )
@@ -106,6 +109,8 @@ def _add(group: Any, item: Field[Any], kind: Any, grid: bool) -> None:
         how["choices"] = typing.get_args(kind)
     elif kind in (int, float):
         how["type"] = kind
+    if grid:
+        how.setdefault("action", "extend")  # A repeated flag adds its values.
     group.add_argument(flag(item.name), default=SUPPRESS, help=text, **how)
 
 

@@ -54,10 +54,12 @@ def run(parsed: Namespace) -> None:
         print(json.dumps(answer))
         return
 
+    if not table.deterministic:
+        path = path if table.terminal[path[-1]] else []  # The likeliest moves may go in circles.
     if out:
         heat, label = solution.values, "optimal value"
         if solution.scale.log_unit.min() < math.log(1e-12):  # Values would all look alike.
-            heat, label = table.steps_to_goal, "steps to a goal"
+            heat, label = -table.steps_to_goal, "steps to a goal, negated"
         picture = draw_picture(maze, evenly(solution.optimal_actions), heat, path, label)
         save_picture(out, picture, maze, path)
     else:

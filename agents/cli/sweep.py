@@ -10,7 +10,7 @@ from maze_gym.errors import InputError, checked_integer
 
 from ..experiment.grid import DEFAULT_SEEDS, Grid, axes_of, check_runs_no_code, read_grid, text_of
 from .flags import add_run_flags, check_flags_apply
-from .terminal import print_table
+from .terminal import print_table, warn_of_differences
 
 if TYPE_CHECKING:
     from ..experiment.sweep import Sweep
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.usage = "%(prog)s [FILE.toml] [--FLAG VALUE ...] [options]"
     parser.add_argument("file", nargs="?", metavar="FILE.toml", help="the grid; flags override it")
     parser.add_argument(
-        "--jobs", type=int, metavar="N", help="worker processes (default: one to a core)"
+        "--jobs", type=int, metavar="N", help="worker processes (default: one per core)"
     )
     parser.add_argument(
         "--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler"
@@ -38,6 +38,7 @@ def run(parsed: Namespace) -> int:
     from tqdm import tqdm
 
     from ..experiment.files import exclusive
+    from ..experiment.stopping import stopping_workers
     from ..experiment.sweep import on_cluster
 
     options = vars(parsed)
@@ -47,13 +48,15 @@ def run(parsed: Namespace) -> int:
     with on_cluster(dask):
         sweep = _open(options)
         done = sum(map(sweep.finished, sweep.cells))
-        print(f"Sweep folder: {sweep.folder} ({len(sweep.cells)} cells, {done} done)", flush=True)
+        print(
+            f"Sweep folder: {sweep.folder} (cells done: {done} of {len(sweep.cells)})", flush=True
+        )
         bar = tqdm(
             total=len(sweep.cells), initial=done, unit=" cells", delay=1, leave=False, disable=None
         )
         with exclusive(sweep.folder):
             try:
-                with bar:
+                with bar, stopping_workers():
                     errors = sweep.run(jobs, dask is not None, bar.update)
             except KeyboardInterrupt:
                 resume = shlex.join(["maze-gym", "sweep", "--resume", str(sweep.folder)])
@@ -102,6 +105,7 @@ def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
             ]
         )
         print("Steps are medians and regrets interquartile means; brackets are 95% intervals.")
+        warn_of_differences({cell.label: one for cell, one, _ in ranked})
         print(f"Saved {RESULTS} and {PLOT} in {sweep.folder}")
         print(f"See the curves: {shlex.join(['tensorboard', '--logdir', str(sweep.folder)])}")
     for cell in sweep.cells:

@@ -10,6 +10,8 @@ from maze_gym import InputError, Maze
 from maze_gym.arrays import Bools
 from maze_gym.drawing.text import draw_compact_text, draw_text
 
+from ..experiment.folder import Run
+
 _WIDTH_OFF_TERMINAL = 300
 
 
@@ -25,13 +27,35 @@ def print_maze(maze: Maze, best: Bools | None = None, path: Sequence[int] = ()) 
     ):
         print(draw_compact_text(maze, path))
     else:
-        print(f"({rows:,} x {columns:,} cells do not fit the terminal; see them as a PNG picture.)")
+        print(
+            f"({rows:,} x {columns:,} cells do not fit the terminal; "
+            "`show` and `solve` take --out FILE.png.)"
+        )
 
 
 def print_table(rows: Sequence[dict[str, Any]], align: str = "left") -> None:
     from tabulate import tabulate
 
     print(tabulate(rows, headers="keys", disable_numparse=True, stralign=align))
+
+
+def warn_of_differences(runs: dict[str, Run]) -> None:
+    def task(one: Run) -> dict[str, object]:
+        stored = one.settings
+        return {
+            "mazes or envs": one.maze or stored["label"],
+            "slip or rewards": stored["maze"],
+            "discounts": stored["settings"]["gamma"],
+        }
+
+    (first_label, first), *others = [(label, task(one)) for label, one in runs.items()]
+    for aspect, expected in first.items():
+        if differing := [label for label, other in others if other[aspect] != expected]:
+            print(
+                f"Warning: the runs' {aspect} differ ({first_label} and {differing[0]}), "
+                "so their scores do not measure the same thing.",
+                file=sys.stderr,
+            )
 
 
 def output_path(text: str, suffixes: Sequence[str], source: str = "") -> Path:
@@ -50,5 +74,7 @@ def save_picture(out: Path, picture: Any, maze: Maze, path: Sequence[int]) -> No
     from ..experiment.files import write
 
     animated = out.suffix.lower() == ".gif"
+    if animated and not path:
+        raise InputError("under this slip the optimal policy has no likeliest path to animate")
     write(out, encode_walk(picture, maze, path) if animated else encode_png(picture))
     print(f"Saved {out}")

@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser, arguments: list[str]) -> None:
 def run(parsed: Namespace) -> None:
     from tqdm import tqdm
 
-    from ..experiment.advice import foreseen
+    from ..experiment.advice import foreseen, hopeless
     from .report import print_report
 
     options = vars(parsed)
@@ -42,6 +42,7 @@ def run(parsed: Namespace) -> None:
         f"γ = {settings.gamma}, "
         f"{settings.seeds:,} seed{'s' * (settings.seeds > 1)}.",
         *foreseen(agent),
+        *hopeless(agent),
         f"Run folder: {training.folder}",
         sep="\n",
         flush=True,

@@ -6,6 +6,7 @@ from maze_gym.exact.scale import wandering_value
 
 from ..agent import Agent
 
+_HOPELESS_STEPS = 1e12
 _LOW_SUCCESS = 0.05
 _VANISHED_GRADIENT = 1e-8  # Adam's ε, below which it stops scaling a gradient up.
 
@@ -19,6 +20,12 @@ def foreseen(agent: Agent) -> list[str]:
         return [
             f"No episode can reach a goal: it is {shortest:,.0f} steps away, and the limit is "
             f"{settings.max_steps:,}. Raise --max-steps."
+        ]
+    prize = table.reward[table.success & table.endings].max()
+    if table.step_reward is not None and prize <= wandering_value(table, settings.gamma):
+        return [
+            "With these rewards, reaching a goal pays no more than never finishing, so an optimal "
+            "policy need not go there. Raise --goal-reward or lower --step-reward."
         ]
     if agent.name == "softmax-pg":  # Its rule has no γ.
         return []
@@ -49,18 +56,34 @@ def after_failure(agent: Agent, success_rate: float) -> list[str]:
                 f"{reason}The limit is {settings.max_steps:,} steps and a random walk takes "
                 f"{_length(walk)}. Raise --max-steps, or use a smaller maze."
             ]
-        return [f"{reason}Raise --episodes or explore more, and check that the goal pays best."]
+        return [f"{reason}It may have locked into a loop early. {_remedy(agent)}"]
     if agent.name == "reinforce" and settings.gamma ** min(walk / 10, 1e6) < _VANISHED_GRADIENT:
         return [
             f"Returns vanish: a random walk takes {_length(walk)}, and γ = {settings.gamma} leaves "
             f"nothing of its reward near the start. Try --gamma {1 - 10 / min(walk, 1e6):.6g} "
             "with --baseline, or --agent q."
         ]
+    return [_remedy(agent)]
+
+
+def hopeless(agent: Agent) -> list[str]:
+    """Said before a run, as nobody would wait for its end."""
+    steps = agent.settings.episodes * min(agent.task.random_walk, agent.settings.max_steps)
+    if agent.task.maze is None or steps < _HOPELESS_STEPS:
+        return []
+    return [
+        f"This may take up to {steps:.0e} steps a seed. Use a smaller maze, or `maze-gym solve`."
+    ]
+
+
+def _remedy(agent: Agent) -> str:
     remedies = {
-        "reinforce": "more --episodes and a lower --learning-rate, with --baseline",
-        "softmax-pg": "more --episodes and a lower --beta",
+        "reinforce": "a lower --learning-rate and more --episodes, with --baseline",
+        "softmax-pg": "a lower --beta or --alpha, and more --episodes",
     }
-    return [f"Try {remedies.get(agent.name, 'more --episodes or a lower --alpha')}."]
+    return (
+        f"Try {remedies.get(agent.name, 'more --episodes, a higher --epsilon or a lower --alpha')}."
+    )
 
 
 def _length(steps: float) -> str:

@@ -40,9 +40,14 @@ def as_csv(curves: Curves) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(curves)
-    rows = np.column_stack(list(curves.values())).tolist()
-    writer.writerows([f"{value:.12g}" if value == value else "" for value in row] for row in rows)
+    writer.writerows(
+        zip(*(map(_field, column.tolist()) for column in curves.values()), strict=True)
+    )
     return text.getvalue()
+
+
+def _field(value: float) -> str:
+    return str(value) if isinstance(value, int) else "" if value != value else f"{value:.12g}"
 
 
 def read_csv(path: Path) -> Curves:

@@ -1,5 +1,7 @@
 """The settings that choose a run's env."""
 
+import contextlib
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +10,8 @@ import gymnasium
 from maze_gym import InputError, load_maze
 
 from ..settings import Checked, setting
+
+OBJECT = "env object "
 
 _OUR_IDS = "Maze-v0", "Maze16-v0"
 
@@ -41,6 +45,21 @@ def is_ours(env: object) -> bool:
 def imports_code(env: object) -> bool:
     """Gymnasium imports the module in an id of the form `module:Name`."""
     return ":" in str(env) and not is_ours(env)
+
+
+def label_of(env: Any) -> str:
+    """An id, or enough of an env object to tell it from another: its layers and its table."""
+    if not isinstance(env, gymnasium.Env):
+        return str(env)
+    from maze_gym.exact.tables import layers, table_of
+
+    digest = hashlib.sha256(repr([type(layer).__name__ for layer in layers(env)]).encode())
+    with contextlib.suppress(InputError):
+        table = table_of(env.unwrapped)
+        for array in (table.next_state, table.probability, table.reward, table.start_probability):
+            digest.update(array.tobytes())
+    core = env.unwrapped
+    return f"{OBJECT}{core.spec.id if core.spec else type(core).__name__} {digest.hexdigest()[:8]}"
 
 
 def make_other(env: Any, max_steps: int | None) -> Any:

@@ -14,6 +14,8 @@ from .files import read_json, reading
 SETTINGS, SUMMARY, MAZE = "settings.json", "summary.json", "maze.txt"
 CURVES, SEEDS, TABLE, PICTURE = "curves.csv", "seeds.csv", "table.csv", "policy.png"
 
+SWEEP = "sweep.json"
+
 _SETTINGS_KEYS = "agent", "label", "maze", "settings", "exact_points"
 
 
@@ -51,6 +53,8 @@ class Run:
         """The first seed's Q-values or probabilities, as of the last checkpoint."""
         from .checkpoint import NAME, Checkpoint
 
+        if not (self.folder / NAME).exists():
+            raise InputError(f"{self.folder} has no checkpoint yet; go on with train --resume")
         return Checkpoint.read(self.folder / NAME, only="table").arrays.get("table")
 
     def _result(self, name: str) -> Path:
@@ -77,6 +81,10 @@ def find_runs(path: str | os.PathLike[str]) -> list[Run]:
 
 def find_run(path: str | os.PathLike[str]) -> Run:
     runs = find_runs(path)
+    if len(runs) > 1 and (Path(path) / SWEEP).exists():
+        raise InputError(
+            f"{path} is a sweep; name one of its cells, or use sweep --resume or compare"
+        )
     if len(runs) > 1:
         raise InputError(f"{path} holds {len(runs)} runs; name one, such as {runs[-1].folder}")
     return runs[0]

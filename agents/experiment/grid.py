@@ -3,7 +3,7 @@
 import json
 import math
 import tomllib
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -69,6 +69,11 @@ def cells_of(grid: Grid) -> list[Cell]:
         cell = Cell("", varied, options)
         name = safe_name(f"{len(cells) + 1:03}-{cell.label}")
         cells.setdefault(json.dumps(options), cell._replace(name=name))
+    firsts = sorted(grid.get("seed", []))
+    if any(b - a < max(grid.get("seeds", [DEFAULT_SEEDS])) for a, b in pairwise(firsts)):
+        raise InputError(
+            "these values of seed would share seeds between cells; use --seeds N alone"
+        )
     return list(cells.values())
 
 

@@ -13,10 +13,9 @@ from ..agent import Agent
 from ..presets import with_preset
 from ..registry import AgentSpec, agent_class, settings_class, stored_class, stored_name
 from ..settings import kinds
-from .env_settings import MazeSettings, imports_code, is_ours, make_other
+from .env_settings import OBJECT, MazeSettings, imports_code, is_ours, label_of, make_other
 
 _LIBRARIES = "maze-gym", "gymnasium", "numba", "numpy", "scipy", "tensorboard", "torch"
-_ENV_OBJECT = "an env object"
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Plan:
                 env,
                 None,
                 exact_points,
-                env if isinstance(env, str) else _ENV_OBJECT,
+                label_of(env),
             )
         maze = MazeSettings(**of_maze)
         named = Path(maze.maze).name if isinstance(maze.maze, str | os.PathLike) else "maze"
@@ -67,13 +66,13 @@ class Plan:
                 raise InputError("this run is on a maze of its own, so it takes no env")
             return cls.of({**options, **stored["maze"], "maze": maze, "label": stored["label"]})
         wanted = stored["label"]
-        if env is None and (wanted == _ENV_OBJECT or imports_code(wanted)):
+        if env is None and (wanted.startswith(OBJECT) or imports_code(wanted)):
             raise InputError(
                 f"this run is on {wanted}, and loading never runs code; "
                 "name the env again, as --env ID or env="
             )
-        if isinstance(env, str) and env != wanted:
-            raise InputError(f"this run is on {wanted}, not {env}")
+        if env is not None and label_of(env) != wanted:
+            raise InputError(f"this run is on {wanted}, not {label_of(env)}")
         return cls.of({**options, "env": env or wanted})
 
     def build(self) -> Agent:

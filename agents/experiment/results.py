@@ -68,5 +68,7 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, Any]:
         "first_seed_solved": bool(by_seed["solved"][0]),
         "greedy_path_steps": len(path) - 1 if arrives else None,
         "shortest_path_steps": int(shortest) if np.isfinite(shortest) else None,
-        "advice": advice.after_failure(agent, success_rate) if 2 * solved < settings.seeds else [],
+        "advice": advice.after_failure(agent, success_rate)
+        if 2 * solved < settings.seeds
+        else advice.foreseen(agent),
     }

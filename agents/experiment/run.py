@@ -160,7 +160,9 @@ class Training:
         # Curves are there already only if a stopped run lost its event file.
         curves = self.recorder.curves
         tags = {tag: values for tag, values in curves.items() if "/" in tag}
-        self._log(self.recorder.episodes[: self.recorder.row + 1], tags)
+        if tags:
+            self._log(self.recorder.episodes[: self.recorder.row + 1], tags)
+            self._save()  # The old checkpoint counts the bytes of the lost file.
 
     def _save(self) -> None:
         self.agent.check_finite()

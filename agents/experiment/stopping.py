@@ -4,8 +4,8 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
@@ -40,19 +40,45 @@ def dropped_work_is_running() -> bool:
 def stop_requests() -> Iterator[StopRequest]:
     """On leaving, a signal that came is passed on to the handler that it was meant for."""
     request = StopRequest()
-    if threading.current_thread() is not threading.main_thread():
-        yield request
-        return
 
     def receive(number: int, _: object) -> None:
         request.number = number
 
-    before = {number: signal.signal(number, receive) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    with _handling(receive):
         yield request
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler or signal.SIG_DFL)
     if request.number is not None:
         signal.raise_signal(request.number)
         raise KeyboardInterrupt
+
+
+@contextmanager
+def stopping_workers() -> Iterator[None]:
+    """Give child processes a moment to save their work, before joblib kills them."""
+    import psutil
+
+    def receive(number: int, _: object) -> None:
+        children = psutil.Process().children()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.terminate()
+        psutil.wait_procs(children, timeout=0.6)
+        signal.signal(number, before[number])
+        signal.raise_signal(number)
+
+    with _handling(receive) as before:
+        yield
+
+
+@contextmanager
+def _handling(handler: Callable[[int, object], None]) -> Iterator[dict[int, Any]]:
+    """Yields the handlers that it displaces. Only the main thread can have any."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    before: dict[int, Any] = {
+        number: signal.signal(number, handler) or signal.SIG_DFL for number in numbers
+    }
+    try:
+        yield before
+    finally:
+        for number, displaced in before.items():
+            signal.signal(number, displaced)

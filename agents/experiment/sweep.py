@@ -1,6 +1,9 @@
 """Run a grid's cells on all cores or on a Dask cluster. Each cell is an ordinary run folder."""
 
 import contextlib
+import multiprocessing
+import os
+import signal
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool
@@ -13,10 +16,10 @@ from maze_gym import InputError, load_maze
 
 from ..parallel import usable_cores
 from .files import new_folder, read_json, reading, write, write_json
-from .folder import SETTINGS, SUMMARY, Run
+from .folder import SETTINGS, SUMMARY, SWEEP, Run
 from .grid import Cell, Grid, cells_of, check_runs_no_code
-
-SWEEP = "sweep.json"
+from .plan import Plan
+from .run import Training
 
 
 class Outcome(NamedTuple):
@@ -125,11 +128,11 @@ def on_cluster(address: str | None) -> Iterator[None]:
 def _run_cell(name: str, options: dict[str, Any], folder: Path | None, threads: int) -> Outcome:
     try:
         if folder is not None:
-            _train_in(folder, options, threads)
+            _training_in(folder, options, threads).run(_stop_if_orphaned)
             return Outcome(name)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch) / name
-            _train_in(folder, options, threads)
+            _training_in(folder, options, threads).run()
             return Outcome(
                 name, files={file.name: file.read_bytes() for file in folder.glob("[!.]*")}
             )
@@ -138,10 +141,7 @@ def _run_cell(name: str, options: dict[str, Any], folder: Path | None, threads: 
         return Outcome(name, str(error) if known else f"{type(error).__name__}: {error}")
 
 
-def _train_in(folder: Path, options: dict[str, Any], threads: int) -> None:
-    from .plan import Plan
-    from .run import Training
-
+def _training_in(folder: Path, options: dict[str, Any], threads: int) -> Training:
     if (folder / SETTINGS).exists():
         training = Training.reopen(Run(folder), options["agent"], options.get("env"))
     else:
@@ -149,4 +149,11 @@ def _train_in(folder: Path, options: dict[str, Any], threads: int) -> None:
         folder.mkdir(exist_ok=True)
         training.settle(folder)
     training.agent.threads = threads
-    training.run()
+    return training
+
+
+def _stop_if_orphaned(_: object) -> None:
+    """A worker that outlived a killed sweep would keep its cell locked against a resume."""
+    parent = multiprocessing.parent_process()
+    if parent is not None and parent.pid != os.getppid():
+        signal.raise_signal(signal.SIGTERM)

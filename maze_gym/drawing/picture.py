@@ -220,7 +220,13 @@ def _with_legend(picture: Image.Image, label: str, ticks: list[float]) -> Image.
     pen.text((unit // 2, top), label, _INK, font)
     places = [(unit // 2, "la"), (width // 2, "ma"), (width - unit // 2, "ra")]
     for tick, (x, anchor) in zip(ticks, places, strict=True):
-        pen.text((x, top + unit * 5 // 2), f"{tick:.3g}", _INK, font, anchor=anchor)
+        pen.text(
+            (x, top + unit * 5 // 2),
+            f"{tick:,.0f}" if 100 <= abs(tick) < 1e9 else f"{tick:.3g}",
+            _INK,
+            font,
+            anchor=anchor,
+        )
     return page
 
 

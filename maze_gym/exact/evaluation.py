@@ -14,7 +14,7 @@ from .scale import Scale
 from .solution import Solution
 from .tables import Env
 
-_FAINT = np.log(1e-250)
+_FAINT = 1e-200
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,7 @@ class Evaluation:
     relative_regret: float  # Regret over the size of the optimum; right even where both underflow.
     success: float  # The chance of reaching a goal.
     mean_steps: float  # Infinite if an episode may never end.
+    shortfall: float = field(repr=False)  # See `Solution.shortfall`.
     values: Floats = field(repr=False)
     visits: Floats = field(repr=False)  # Steps taken from each state. They add up to mean_steps.
 
@@ -47,10 +48,12 @@ def evaluate_against(solution: Solution, policy: Floats) -> Evaluation:
     table, gamma, horizon = solution.table, solution.gamma, solution.horizon
     plain, chain = Scale.plain(table, gamma), Chain(table, policy[None])
     values, scale = state_values(chain, gamma, horizon), solution.scale
-    if scale.offset or scale.log_unit[table.starts].min() < _FAINT:
+    is_faint = scale.log_unit.any() and abs(solution.values[table.starts]).min() < _FAINT
+    if scale.offset or is_faint:
         scaled = scale.values(policy[None], horizon)[0]
     else:  # Plain values are good at the starts, which spares a second solve.
-        scaled = values * np.exp(-np.maximum(scale.log_unit, _FAINT))
+        scaled = np.zeros_like(values)
+        scaled[table.starts] = values[table.starts] * np.exp(-scale.log_unit[table.starts])
     regret, relative_regret = solution.regrets(scaled)
 
     visits = chain.visits(table.start_probability, 1, horizon)[0]
@@ -65,6 +68,7 @@ def evaluate_against(solution: Solution, policy: Floats) -> Evaluation:
         relative_regret=float(relative_regret),
         success=min(float(success), 1.0),
         mean_steps=float(visits.sum()),
+        shortfall=float(solution.shortfall(scaled)),
         values=values,
         visits=visits,
     )

@@ -10,7 +10,7 @@ from ..errors import InputError, checked_number
 from ..maze import Action, Maze, Position
 from .evaluation import Evaluation, evaluate_against
 from .optimum import solve
-from .policies import as_array, as_probabilities, best_actions, evenly
+from .policies import as_array, as_probabilities, best_actions, evenly, from_mapping
 from .solution import Solution
 from .tables import Env, maze_of
 
@@ -57,7 +57,7 @@ class Grade:
 
     @property
     def passed(self) -> bool:
-        return self.relative_regret <= self.tolerance
+        return self.evaluation.shortfall <= self.tolerance
 
     @property
     def mistakes(self) -> list[Mistake]:
@@ -110,17 +110,23 @@ class Grade:
             f"It reaches a goal in {result.success:.1%} of episodes; "
             f"the mean length is {result.mean_steps:.5g} steps.",
         ]
+        if self.relative_regret <= self.tolerance < result.shortfall:
+            lines.append(
+                f"It loses {result.shortfall:.1%} of what the optimum gains over never finishing."
+            )
         if len(ranked):
             lines.append("Where the regret comes from:")
         for mistake in self._mistakes(ranked[:_MISTAKES_SHOWN]):
             lines.append(
                 f"{mistake.share:8.1%}  {self._place(mistake.state)}: takes "
-                f"{self._move(mistake.action)} {mistake.chance:.0%} of the time; "
+                f"{self._move(mistake.action)} in {mistake.chance:.0%} of visits; "
                 f"best is {' or '.join(map(self._move, mistake.optimal_actions))}"
             )
         if len(rest := ranked[_MISTAKES_SHOWN:]):
             lines.append(f"{self.shares[rest].sum():8.1%}  {len(rest):,} more")
-        if self.q_error is not None:
+        if self.q_error is not None and abs(self.q_error).max() < 1e-12:
+            lines.append("The Q-values are exact.")
+        elif self.q_error is not None:
             errors = abs(self.q_error)
             state, action = divmod(int(errors.argmax()), errors.shape[1])
             true = self.solution.q_values[state, action]
@@ -153,7 +159,7 @@ def grade(
     """Grade a policy (in any form that `evaluate` takes), a Q-table, or both.
 
     A Q-table alone is graded by its greedy policy, with ties broken at random. The grade passes
-    if the relative regret is at most `tolerance`.
+    if the regret is at most `tolerance` of the optimum, and of its gain over never finishing.
     """
     solution = solve(env, gamma)
     table = solution.table
@@ -161,7 +167,7 @@ def grade(
         q_values = getattr(policy, "q_values", None)
     q_error = None
     if q_values is not None:
-        q_values = as_array(q_values, "a Q-table")
+        q_values = as_array(from_mapping(q_values, table), "a Q-table")
         if q_values.shape != solution.q_values.shape or np.isnan(q_values).any():
             raise InputError(
                 f"a Q-table must be {table.states} x {table.actions} numbers with no NaN; "
@@ -195,7 +201,7 @@ def _losses(solution: Solution, policy: Floats) -> Floats:
 
 def _shares(solution: Solution, policy: Floats, evaluation: Evaluation) -> Floats:
     """Regret = Σ_s visits(s) Σ_a π(a|s) (V*(s) − Q*(s,a)), with discounted visits."""
-    if evaluation.relative_regret == 0:
+    if evaluation.shortfall == 0:
         return np.zeros(len(policy))
     chain = solution.scale.chain(policy[None])
     visits = chain.visits(solution.scale.start_weights, solution.gamma)[0]

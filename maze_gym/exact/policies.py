@@ -1,5 +1,7 @@
 """Every form of policy that users have, as one [state, action] array of probabilities."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -40,6 +42,13 @@ def as_probabilities(policy: Any, table: Table) -> Floats:
     """From probabilities, an action for each state, one of our agents, or a function."""
     if callable(getattr(policy, "probabilities", None)):
         policy = policy.probabilities()[0]
+    elif callable(getattr(policy, "parameters", None)):
+        raise InputError(
+            "give a network's probabilities for every state, such as "
+            f"network(torch.eye({table.states})).softmax(1), or a function that calls it"
+        )
+    elif isinstance(policy, Mapping):
+        policy = _tabulate(defaultdict(int, policy).__getitem__, table)
     elif callable(policy):
         policy = _tabulate(policy, table)
     array = as_array(policy, "a policy")
@@ -60,6 +69,25 @@ def as_probabilities(policy: Any, table: Table) -> Floats:
             "that add up to 1; for a Q-table, call grade(env, q_values=table)"
         )
     return np.asarray(array / sums)
+
+
+def from_mapping(q_values: Any, table: Table) -> Any:
+    """A dict by state, or by (state, action), as an array. Anything else passes through."""
+    if not isinstance(q_values, Mapping):
+        return q_values
+    array = np.zeros((table.states, table.actions))
+    for key, values in q_values.items():
+        try:
+            array[key] = (
+                [values.get(a, 0) for a in range(table.actions)]
+                if isinstance(values, Mapping)
+                else values
+            )
+        except (IndexError, TypeError, ValueError):
+            raise InputError(
+                f"the Q-table's entry {key!r} fits no state or (state, action)"
+            ) from None
+    return array
 
 
 def as_array(value: Any, what: str) -> Floats:

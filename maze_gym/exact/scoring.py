@@ -10,7 +10,6 @@ from ..maze import Maze
 from .chain import Chain
 from .optimum import NEARLY_ONE, TIE, solve
 from .policies import as_probabilities, best_actions, evenly
-from .scale import wandering_value
 from .tables import Env
 
 SOLVED_TOLERANCE = 0.01
@@ -71,16 +70,7 @@ class Scorer:
         return solved
 
     def _close_enough(self, scaled_values: Floats) -> Bools:
-        """Within the tolerance of the optimum, and of what the optimum gains over wandering."""
-        solution, scale = self.solution, self.solution.scale
-        regret, share = solution.regrets(scaled_values)
-        optimum = scale.at_start(solution.scaled_values)
-        if scale.offset:
-            keeps_gain = optimum - scale.at_start(scaled_values) <= SOLVED_TOLERANCE * abs(optimum)
-        else:
-            gain = solution.value - wandering_value(solution.table, solution.gamma)
-            keeps_gain = ~(regret > SOLVED_TOLERANCE * abs(gain))
-        return np.asarray((share <= SOLVED_TOLERANCE) & keeps_gain)
+        return self.solution.shortfall(scaled_values) <= SOLVED_TOLERANCE
 
     def _worst_values(self, greedy: Bools) -> Floats:
         """Policy iteration for an opponent who breaks the ties."""

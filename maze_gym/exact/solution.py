@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..table import Table
-from .scale import Scale
+from .scale import Scale, wandering_value
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +62,20 @@ class Solution:
             lost = np.where(equal, 0.0, optimum - value)
             regret = lost * np.exp(self.scale.start_log_unit)
             share = regret / abs(self.value) if self.scale.offset else lost / abs(optimum)
-        return regret, np.where(equal, 0.0, share)
+        return regret, np.select([equal, np.isinf(lost)], [0.0, np.inf], share)
+
+    def shortfall(self, scaled_values: Floats) -> Floats:
+        """The regret as a share of the optimum, or of its gain over wandering if that is less.
+
+        Where steps cost, wandering for ever can be within 1% of the optimum.
+        """
+        scale, (_, share) = self.scale, self.regrets(scaled_values)
+        optimum = gain = scale.at_start(self.scaled_values)
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+            if not scale.offset:
+                gain = optimum - wandering_value(self.table, self.gamma)
+            of_gain = (optimum - scale.at_start(scaled_values)) / abs(gain)
+        return np.fmax(share, np.where(of_gain > 1e-9, of_gain, 0.0))
 
     def __repr__(self) -> str:
         return f"Solution(value={self.value:.7g}, gamma={self.gamma}, horizon={self.horizon})"

@@ -30,6 +30,8 @@ def load_maze(source: MazeSource, start: Any = None, goal: Any = None) -> Maze:
 
 def save_maze(maze: Maze, path: str | os.PathLike[str]) -> None:
     """Save as a wall drawing, which `load_maze` reads back to an equal maze."""
+    if Path(path).suffix.lower() == ".png":
+        raise InputError("mazes are saved as text; for a picture, use maze-gym show --out")
     Path(path).write_text(f"{maze}\n", encoding="ascii")
 
 

@@ -13,6 +13,11 @@ UNKNOWN = 255
 
 MARKS = {"SAP": Cell.START, "GEB": Cell.GOAL, "HT": Cell.TRAP}
 
+# Of block grids.
+WALLS, VISIBLE_FLOOR = "#%X1", ".0F"
+GRID_MEANINGS = {WALLS: Cell.BLOCK, " " + VISIBLE_FLOOR: Cell.FLOOR, **MARKS}
+GRID_CHARACTERS = frozenset("".join(GRID_MEANINGS) + "".join(GRID_MEANINGS).lower())
+
 # Editors and word processors leave these behind, and nobody can see them.
 _INVISIBLE = {"\ufeff": "", "\x1a": "", "\xa0": " "}
 
@@ -28,6 +33,10 @@ def numbered_lines(text: str) -> list[Line]:
     if max(text.count("\n"), text.count("\r")) > 2 * MAX_CELLS + 1000:
         raise InputError(f"the maze is too large: the limit is {MAX_CELLS:,} cells")
     return [Line(number, line) for number, line in enumerate(text.splitlines(), start=1)]
+
+
+def is_all_wall(text: str) -> bool:
+    return not text.upper().strip(WALLS)
 
 
 def character_grid(rows: Sequence[str], width: int) -> Array:

@@ -119,3 +119,13 @@ def test_checking_the_gradient_changes_nothing_and_a_baseline_cuts_the_variance(
     np.testing.assert_equal(plain.arrays, checked.arrays)
     assert curves[1]["agent/gradient_cosine"][0] > 0.1
     assert curves[2]["agent/gradient_variance"][-1] < curves[1]["agent/gradient_variance"][-1]
+
+
+def test_seeds_that_are_out_of_step_catch_up(env):
+    uneven, even = (
+        Reinforce(env, seeds=2, episodes=16),
+        Reinforce(env, seeds=2, episodes=16).train(),
+    )
+    for name, array in Reinforce(env, episodes=16).train().arrays.items():
+        uneven.arrays[name][0] = array[0]
+    np.testing.assert_allclose(uneven.train().tables(), even.tables(), atol=1e-5)

@@ -31,3 +31,16 @@ def test_works_where_no_cache_can_be_written(monkeypatch):
     function = compiled(lambda x: x + sys.maxsize // 2**62)
     assert function(1) == 2
     assert function.stats.cache_path is None
+
+
+def test_sees_through_a_ufunc_and_into_a_named_tuple():
+    source = (
+        "import collections, numba\n"
+        "K = collections.namedtuple('K', {!r})(1, 2)\n"
+        "@numba.vectorize\n"
+        "def scaled(x): return x * K.low\n"
+        "def outer(x): return scaled(x)"
+    )
+    for fields, expected in [("low top", 10), ("top low", 20)]:
+        exec(source.format(fields), scope := {"__name__": "__main__"})
+        assert compiled(scope["outer"])(10) == expected

@@ -77,6 +77,7 @@ def test_a_cell_that_kills_its_worker_loses_no_other(cli):
     "toml, message",
     [
         ("alpha = [0.1, 2]", "alpha must be"),
+        ("seed = [0, 1]", "share seeds"),
         ("alpha = []", "no value"),
         ("alpah = 0.1", "alpah does not apply"),
         ("beta = [1, 2]", "--beta does not apply"),
@@ -92,6 +93,11 @@ def test_bad_grids_are_refused_before_anything_is_written(cli, toml, message):
     result = cli("sweep grid.toml")
     assert result.code == 2 and message in result.err
     assert not Path("runs").exists()
+
+
+def test_a_repeated_flag_adds_values_and_unlike_cells_get_a_warning(cli):
+    result = cli("sweep --gamma 0.5 --gamma 0.9 --seeds 2 --jobs 1 --name s")
+    assert len(results("s")) == 2 and "discounts differ" in result.err
 
 
 def test_compare(cli):

@@ -68,6 +68,7 @@ def test_bad_flags_are_refused_before_anything_is_written(cli, flags, message):
         ("--maze dfs:20x20 --max-steps 400 --episodes 20", "Raise --max-steps"),
         ("--gamma 1e-99", "Returns vanish"),
         ("--agent reinforce --gamma 0.01 --episodes 8", "Returns vanish"),
+        ("--agent softmax-pg --beta 5000", "a lower --beta"),
         ("--episodes 2", "more --episodes"),
     ],
 )
@@ -75,6 +76,28 @@ def test_a_run_that_fails_says_so_and_why(cli, flags, message):
     printed = cli("train", flags).out
     assert "Not solved" in printed and message in printed
     assert find_run("runs").summary["solved"] == 0
+
+
+@pytest.mark.parametrize("flags", ["--goal-reward 0", "--step-reward 1"])
+def test_says_when_the_goal_is_not_worth_reaching(cli, flags):
+    assert cli("train", flags).out.count("pays no more than never finishing") == 2
+
+
+@pytest.mark.parametrize(
+    "body, message",
+    [
+        ("return step.s", "mine.py, line 3: Unknown attribute 's'"),
+        ("pass", "learn must return a number"),
+    ],
+)
+def test_a_rule_that_does_not_compile(cli, body, message):
+    Path("mine.py").write_text(
+        f"from maze_agents import QLearning\ndef learn(learner, step, stream):\n    {body}\n"
+        "class Mine(QLearning):\n    rule = QLearning.rule[0], learn\n"
+    )
+    result = cli("train --agent mine.py:Mine")
+    assert message in result.err and "--no-compiled" in result.err
+    assert not Path("runs").exists()
 
 
 def test_starts_and_goals_from_flags(cli):

@@ -8,8 +8,10 @@ import sys
 import time
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
+from filelock import FileLock
 
 import maze_agents
 from maze_agents.experiment import run as run_module
@@ -230,3 +232,30 @@ def test_stored_runs_of_format_1_open_whole(name, cli, events):
         .episode
         == summary["episodes"] + 4
     )
+
+
+def test_a_run_on_an_env_object_resumes_only_on_the_same_env():
+    def wrapped(row):
+        return gymnasium.wrappers.TransformReward(gymnasium.make("Maze-v0", maze=[row]), float)
+
+    folder = stop_part_way(env=wrapped("S..G"))
+    with pytest.raises(ValueError, match="this run is on env object"):
+        maze_agents.resume(folder, env=wrapped("G..S"))
+    assert maze_agents.resume(folder, env=wrapped("S..G")).finished
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_sweeps_workers_save_and_let_go(program, number):
+    flags = "sweep --alpha 0.1 0.2 --episodes 1000000000 --seeds 1 --jobs 2 --name s"
+    process = subprocess.Popen(
+        [*program, *flags.split()], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    wait_for(
+        lambda: sum(log.stat().st_size > 5000 for log in Path().glob("runs/s/*/events*")) == 2,
+        process,
+    )
+    process.send_signal(number)
+    process.wait()
+    for cell in Path("runs/s").glob("00*"):
+        with FileLock(cell / ".lock", timeout=60):
+            assert (cell / "checkpoint.npz").exists()

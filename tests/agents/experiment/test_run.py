@@ -110,6 +110,10 @@ def test_curves_are_there_during_training_and_survive_a_crash(env, events):
     assert len(Path("runs/crash/curves.csv").read_text().splitlines()) == len(seen) + 2
 
 
+def test_large_seeds_are_written_whole():
+    assert f"\n{2**62}," in (train(seed=2**62).folder / "seeds.csv").read_text()
+
+
 def test_folders_are_always_new_and_names_stay_inside():
     assert len({new_folder(Path("runs"), "q") for _ in range(5)}) == 5
     assert new_folder(Path("runs"), "../../etc", dated=False) == Path("runs/etc")

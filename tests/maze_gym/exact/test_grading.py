@@ -17,7 +17,7 @@ def test_a_mistake_worked_by_hand(env):
     (mistake,) = result.mistakes
     assert (mistake.position, mistake.action, mistake.optimal_actions) == ((1, 1), 0, [1])
     assert mistake.cost == pytest.approx(0.95**6 * (1 - 0.5 / 0.525))
-    assert "cell (1, 1), state 5: takes up 50% of the time; best is right" in str(result)
+    assert "cell (1, 1), state 5: takes up in 50% of visits; best is right" in str(result)
     assert not result
     assert grade(env, policy, tolerance=0.05)
     assert result._repr_png_().startswith(b"\x89PNG")
@@ -106,3 +106,20 @@ def test_solved_stays_right_where_values_vanish(options):
     assert scorer(actions)["exact/solved"]
     actions[10] = 3
     assert not scorer(actions)["exact/solved"]
+
+
+@pytest.mark.parametrize("maze", ["dfs:20x20", "dfs:1x20000"])
+@pytest.mark.parametrize("slip", [0, 0.1])
+def test_never_arriving_fails_even_where_step_costs_hide_it(maze, slip):
+    env = MazeEnv(maze, step_reward=-1, slip=slip)
+    result = grade(env, np.full(env.table.states, 3))
+    assert result.relative_regret < 0.01 and not result.passed and result.mistakes
+    assert "gains over never finishing" in str(result)
+    assert grade(env, solve(env).policy)
+
+
+def test_dicts(env):
+    solution = solve(env)
+    assert grade(env, q_values=dict(np.ndenumerate(solution.q_values))).q_error.max() == 0
+    assert grade(env, q_values=dict(enumerate(solution.q_values)))
+    assert grade(env, dict(enumerate(solution.policy)))

@@ -180,6 +180,12 @@ def test_long_paths_with_slip_or_step_costs(options):
     ).all()
 
 
+@pytest.mark.parametrize("length", [5000, 10_000])
+def test_the_optimum_has_no_regret_where_slip_makes_it_underflow(length):
+    env = corridor(length, slip=0.3)
+    assert evaluate(env, solve(env).policy).relative_regret == 0
+
+
 def test_ties_are_all_reported():
     assert solve(MazeEnv(["S.", ".G"])).optimal_actions[0].tolist() == [False, True, True, False]
     assert solve(MazeEnv(["S.", ".G"], slip=0.1)).optimal_actions[0].tolist() == [

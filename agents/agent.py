@@ -1,6 +1,7 @@
 """What all agents share. One agent object holds a learner for each of its seeds."""
 
 import time
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -129,6 +130,10 @@ class Agent:
     def weights(self) -> dict[str, Array]:
         """The first seed's parameters, for histograms."""
         return {"table": self.table}
+
+    def own_threads_only(self) -> AbstractContextManager[None]:
+        """While our threads share out the seeds, a library's threads would only get in the way."""
+        return nullcontext()
 
     def _scores(self, observation: Any, explore: bool) -> Floats:
         raise NotImplementedError

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any, cast
 
@@ -73,6 +73,9 @@ class NeuralAgent(Agent):
 
     def weights(self) -> dict[str, Array]:
         return {name: self.arrays[name][0] for names in self._names.values() for name in names}
+
+    def own_threads_only(self) -> AbstractContextManager[None]:
+        return one_torch_thread()
 
     def inspect(self) -> dict[str, Floats]:
         if not self.settings.check_gradient:
@@ -231,7 +234,6 @@ def _probabilities(logits: Tensor) -> Floats:
 
 @contextmanager
 def one_torch_thread() -> Iterator[None]:
-    """Our threads share out whole blocks of seeds; torch's own would only get in their way."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -87,7 +87,8 @@ class Recorder:
                 return np.array(scorer.score(policies, best_actions(ranks)))
 
             parts = blocks(agent.settings.seeds, _STATES_SCORED_AT_ONCE // agent.task.spaces.inputs)
-            scores = np.hstack(in_parallel(score, parts, agent.threads))
+            with agent.own_threads_only():
+                scores = np.hstack(in_parallel(score, parts, agent.threads))
             by_seed |= dict(zip(_EXACT_TAGS, scores, strict=True))
         return by_seed
 

@@ -30,6 +30,7 @@ from .stopping import StopRequest, stop_requests
 CHECKPOINT_SECONDS = 3.0
 
 _PICTURES = 9  # And one of the untrained agent. TensorBoard shows ten.
+_QUICK_TO_SCORE = 20_000  # Seeds × states. More can take long enough to keep Ctrl-C waiting.
 _METRICS = "exact/solved", "exact/regret", "exact/greedy_regret", "episode/return", "episode/length"
 
 Watcher = Callable[["Training"], None]
@@ -88,7 +89,7 @@ class Training:
 
     def run(self, watch: Watcher = lambda _: None) -> Run:
         """Train from the folder's checkpoint, if any, to the end. `watch` is called as it goes."""
-        with exclusive(self.folder):
+        with exclusive(self.folder), self.agent.own_threads_only():
             logged = self._restore()
             if not Run(self.folder).finished:
                 with Board(self.folder, keep=logged) as self._board:
@@ -120,9 +121,15 @@ class Training:
 
     def _advance(self, stop: StopRequest) -> None:
         recorder, board = self.recorder, self._board
+
+        def measure() -> tuple[Curves, tuple[bytes, tuple[int, int]] | None]:
+            return recorder.measure(), self._picture()
+
+        size = self.agent.settings.seeds * self.agent.task.spaces.inputs
+        is_slow = size > _QUICK_TO_SCORE or getattr(self.agent.settings, "check_gradient", False)
         if not recorder.at_mark:
             self._log(*recorder.train())
-        elif measured := stop.unless_stopped(lambda: (recorder.measure(), self._picture())):
+        elif measured := stop.unless_stopped(measure) if is_slow else measure():
             by_seed, picture = measured
             self._log(*recorder.mark(by_seed))
             episode = self.agent.episode

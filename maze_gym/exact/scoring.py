@@ -1,6 +1,7 @@
 """Score many policies at once, for training curves."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,9 +59,7 @@ class Scorer:
     def _never_strays(self, greedy: Bools) -> Bools:
         """Whether no run of greedy moves from a start leaves the optimal actions."""
         solution, table = self.solution, self.solution.table
-        # To come to a wrong move at all, an agent first follows right ones.
-        right = Chain(table, solution.optimal_actions[None].astype(float))
-        on_route = right.reached_from(table.start_probability > 0)[0]
+        on_route = self._on_route
         strays: Array = greedy[:, on_route] & ~solution.optimal_actions[on_route]
         solved: Array = np.asarray(~strays.any(axis=(1, 2)))
         if not solved.all() and (solution.optimal_actions[on_route].sum(axis=1) > 1).any():
@@ -68,6 +67,13 @@ class Scorer:
             reached = doubtful.reached_from(table.start_probability > 0)[:, on_route]
             solved[~solved] = ~(strays[~solved] & reached[:, :, None]).any(axis=(1, 2))
         return solved
+
+    @cached_property
+    def _on_route(self) -> Bools:
+        """[state]: where optimal moves lead, and so where a first wrong move can be made."""
+        table = self.solution.table
+        right = Chain(table, self.solution.optimal_actions[None].astype(float))
+        return np.asarray(right.reached_from(table.start_probability > 0)[0])
 
     def _close_enough(self, scaled_values: Floats) -> Bools:
         return self.solution.shortfall(scaled_values) <= SOLVED_TOLERANCE

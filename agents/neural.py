@@ -65,7 +65,8 @@ class NeuralAgent(Agent):
     def probabilities(self, seeds: slice = ALL_SEEDS) -> Floats:
         if not self.task.spaces.discrete:
             raise InputError("Box observations have no table; use act() or module()")
-        return _probabilities(forward(self.tensors(seeds, "policy")))
+        with one_torch_thread():  # More threads would round differently.
+            return _probabilities(forward(self.tensors(seeds, "policy")))
 
     @property
     def episodes_per_update(self) -> int:
@@ -235,6 +236,9 @@ def _probabilities(logits: Tensor) -> Floats:
 @contextmanager
 def one_torch_thread() -> Iterator[None]:
     before = torch.get_num_threads()
+    if before == 1:
+        yield
+        return
     torch.set_num_threads(1)
     try:
         yield

@@ -39,11 +39,9 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         **options: Any,
     ) -> None:
         self.num_envs = checked_integer("num_envs", num_envs, 1)
-        self._step_limit = _NO_LIMIT
+        step_limit = _NO_LIMIT
         if max_episode_steps not in (None, -1):
-            self._step_limit = checked_integer(
-                "max_episode_steps", max_episode_steps, 1, _NO_LIMIT - 1
-            )
+            step_limit = checked_integer("max_episode_steps", max_episode_steps, 1, _NO_LIMIT - 1)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_env = MazeEnv(**options)
@@ -55,6 +53,8 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        manual = self.autoreset_mode is AutoresetMode.DISABLED
+        self._rules = step_limit, manual, self.single_env.table.step_reward
         self._states = np.zeros(self.num_envs, dtype=np.uint32)
         self._elapsed = np.full(self.num_envs, _ENDED, dtype=np.int32)
         self._words = seed_words(np.random.default_rng().integers(MAX_SEED, size=self.num_envs))
@@ -116,8 +116,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
             (self._states, self._elapsed, self._words),
             actions,
             (observations, rewards, terminated, truncated, success, stepped),
-            self._step_limit,
-            self.autoreset_mode is AutoresetMode.DISABLED,
+            self._rules,
         )
         if ended == _BAD_ACTION:
             raise invalid_action(int(actions[(actions < 0) | (actions > 3)][0]))
@@ -181,10 +180,11 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
                 stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
                 states[copy], elapsed[copy] = draw_start(world, stream), 0
 
-    def step(arrays: Any, copies: Any, actions: Array, out: Any, limit: int, manual: bool) -> int:
+    def step(arrays: Any, copies: Any, actions: Array, out: Any, rules: Any) -> int:
         """Returns how many episodes ended, or an error code before anything has changed."""
         world = Dynamics(*pick(arrays, 0, sizes))
         states, elapsed, words = copies
+        limit, manual, step_reward = rules
         observations, rewards, terminated, truncated, success, stepped = out
         bits = 0
         for copy in range(len(actions)):
@@ -194,15 +194,15 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
         if manual and elapsed.min() == _ENDED:
             return _RESET_NEEDED
 
+        rewards[:] = step_reward  # Most steps then have nothing to write but their state.
         for copy in range(len(states)):
             stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
+            state, reward, over, won = draw_step(world, states[copy], actions[copy], stream)
             if elapsed[copy] == _ENDED:
-                state, reward, over, won = draw_start(world, stream), 0.0, False, False
-            else:
-                state, reward, over, won = draw_step(world, states[copy], actions[copy], stream)
-            states[copy], rewards[copy] = state, reward
-            if over:
-                terminated[copy], success[copy] = True, won
+                state, rewards[copy] = draw_start(world, stream), 0.0
+            elif over:
+                rewards[copy], terminated[copy], success[copy] = reward, True, won
+            states[copy] = state
 
         # This looks nothing up, so in a loop of its own it runs on whole vectors at once.
         ended = 0

@@ -1,7 +1,8 @@
 """Agents that learn mazes, and the experiments around them."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from maze_gym.lazy import lazy_getattr
 
 from .dyna_q import DynaQ
 from .q_learning import QLearning
@@ -45,9 +46,4 @@ _LAZY = {
     "save": "experiment.checkpoint",
     "train": "experiment.run",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".{_LAZY[name]}", __name__), name)
+__getattr__ = lazy_getattr(__name__, _LAZY)

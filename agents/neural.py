@@ -20,6 +20,7 @@ from .network import as_module, forward, initial_parameters, parameter_count
 from .parallel import blocks, in_parallel
 from .rollouts import Batch, Counters, CreditEpisode, sample_env, table_sampler
 from .tally import LENGTH, SIGNAL_COUNT, SIGNALS, slot_of
+from .task import Spaces
 
 _BLOCK_NUMBERS = 700_000  # Parameters and activations in a block: enough to outweigh overheads.
 _BLOCK_STEPS = 10**8  # At most this many in one compiled call, which cannot be interrupted.
@@ -33,7 +34,7 @@ class NeuralAgent(Agent):
         spaces, hidden = self.task.spaces, self.settings.hidden
         if self.settings.learning_rate is None:
             self.settings = replace(self.settings, learning_rate=self._default_learning_rate())
-        if self.settings.check_gradient and self.task.table is None and not isinstance(env, tuple):
+        if self.settings.check_gradient and self.task.table is None and not isinstance(env, Spaces):
             raise InputError(f"check_gradient needs exact answers, but {self.task.why_no_table}")
         sizes = {"policy": [spaces.inputs, *hidden, spaces.actions]}
         if self.settings.baseline:

@@ -1,13 +1,13 @@
 """Mazes as Gymnasium envs, with exact answers. Importing this registers Maze16-v0 and Maze-v0."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import gymnasium
 
 from .errors import InputError
 from .formats import load_maze, save_maze
 from .generators import generate
+from .lazy import lazy_getattr
 from .maze import Action, Cell, Maze
 
 if TYPE_CHECKING:
@@ -45,12 +45,7 @@ _LAZY = {
     "grade": "exact.grading",
     "solve": "exact.optimum",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".{_LAZY[name]}", __name__), name)
+__getattr__ = lazy_getattr(__name__, _LAZY)
 
 
 def __dir__() -> list[str]:

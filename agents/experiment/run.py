@@ -105,7 +105,11 @@ class Training:
             due = time.monotonic() + CHECKPOINT_SECONDS
             try:
                 while not recorder.finished and stop.number is None:
-                    self._advance(stop)
+                    if recorder.at_mark:
+                        self._mark(stop)
+                    else:
+                        self._log(*recorder.train())
+                    self._board.flush()
                     watch(self)
                     if (began := time.monotonic()) > due:
                         self._save()
@@ -119,26 +123,25 @@ class Training:
                 raise
             self._save()
 
-    def _advance(self, stop: StopRequest) -> None:
-        recorder, board = self.recorder, self._board
+    def _mark(self, stop: StopRequest) -> None:
+        """Score the seeds and log the result, unless a signal comes first."""
+        recorder, board, episode = self.recorder, self._board, self.agent.episode
 
         def measure() -> tuple[Curves, tuple[bytes, tuple[int, int]] | None]:
             return recorder.measure(), self._picture()
 
         size = self.agent.settings.seeds * self.agent.task.spaces.inputs
         is_slow = size > _QUICK_TO_SCORE or getattr(self.agent.settings, "check_gradient", False)
-        if not recorder.at_mark:
-            self._log(*recorder.train())
-        elif measured := stop.unless_stopped(measure) if is_slow else measure():
-            by_seed, picture = measured
-            self._log(*recorder.mark(by_seed))
-            episode = self.agent.episode
-            if picture:
-                board.image(episode, "policy/over_values", *picture)
-            if recorder.row in self._pictured:
-                for name, values in self.agent.weights().items():
-                    board.histogram(episode, f"weights/{name}", values)
-        board.flush()
+        measured = stop.unless_stopped(measure) if is_slow else measure()
+        if measured is None:
+            return
+        by_seed, picture = measured
+        self._log(*recorder.mark(by_seed))
+        if picture:
+            board.image(episode, "policy/over_values", *picture)
+        if recorder.row in self._pictured:
+            for name, values in self.agent.weights().items():
+                board.histogram(episode, f"weights/{name}", values)
 
     def _picture(self) -> tuple[bytes, tuple[int, int]] | None:
         if self.recorder.row not in self._pictured or not self.agent.task.spaces.discrete:

@@ -1,7 +1,10 @@
 """Hold back Ctrl-C and SIGTERM until the work is in a state that can be saved."""
 
+import multiprocessing
+import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
@@ -10,6 +13,7 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 _DROPPABLE = "droppable work"
+_GRACE_SECONDS = 0.6
 
 
 class StopRequest:
@@ -61,12 +65,23 @@ def stopping_workers() -> Iterator[None]:
         for child in children:
             with suppress(psutil.NoSuchProcess):
                 child.terminate()
-        psutil.wait_procs(children, timeout=0.6)
+        psutil.wait_procs(children, timeout=_GRACE_SECONDS)
         signal.signal(number, before[number])
         signal.raise_signal(number)
 
     with _handling(receive) as before:
         yield
+
+
+def linger_when_terminated() -> None:
+    """For a worker process. Were it to die at once, joblib would kill the others as they save."""
+
+    def linger(number: int, _: object) -> None:
+        time.sleep(_GRACE_SECONDS)
+        os._exit(128 + number)
+
+    if multiprocessing.parent_process() and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, linger)
 
 
 @contextmanager

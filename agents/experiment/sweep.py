@@ -20,6 +20,7 @@ from .folder import SETTINGS, SUMMARY, SWEEP, Run
 from .grid import Cell, Grid, cells_of, check_runs_no_code
 from .plan import Plan
 from .run import Training
+from .stopping import linger_when_terminated
 
 
 class Outcome(NamedTuple):
@@ -128,6 +129,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
 def _run_cell(name: str, options: dict[str, Any], folder: Path | None, threads: int) -> Outcome:
     try:
         if folder is not None:
+            linger_when_terminated()
             _training_in(folder, options, threads).run(_stop_if_orphaned)
             return Outcome(name)
         with tempfile.TemporaryDirectory() as scratch:

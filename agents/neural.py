@@ -90,7 +90,7 @@ class NeuralAgent(Agent):
 
     def gradients(
         self, seeds: slice, episodes: int, counters: Counters
-    ) -> tuple[list[Tensor], Tensor]:
+    ) -> tuple[list[Tensor], list[Array]]:
         """Play a batch. Returns the gradient of the mean loss, policy first, and the signals."""
         parameters = [tensor.requires_grad_() for tensor in self.tensors(seeds, *self._names)]
         depth = len(self._names["policy"])
@@ -109,11 +109,14 @@ class NeuralAgent(Agent):
         total, policy_term, entropy = self.loss(log_policy, values, returns, counts)
         # Seeds share no parameter, so the gradient of their sum is each one's own.
         gradients = list(torch.autograd.grad(total.sum() / episodes, parameters))
-        with torch.no_grad():
-            norms = torch.stack([part.flatten(1).norm(dim=1) for part in gradients[:depth]])
-            return gradients, torch.stack(
-                [policy_term / episodes, entropy, norms.norm(dim=0)], dim=1
-            )
+        flat = [part.numpy().reshape(len(part), -1) for part in gradients[:depth]]
+        with np.errstate(over="ignore", invalid="ignore"):  # Reported as divergence.
+            norm = np.sqrt(sum(np.vecdot(part, part) for part in flat))
+        return gradients, [
+            policy_term.numpy(force=True) / episodes,
+            entropy.numpy(force=True),
+            norm,
+        ]
 
     def _advance(self, until: int, tally: Floats, window: int, deadline: float) -> None:
         def work(block: slice) -> None:
@@ -153,12 +156,15 @@ class NeuralAgent(Agent):
                 means,
                 squares,
                 [],
-                [torch.tensor(float(arrays["updates"][seeds.start])) for _ in parameters],
+                [
+                    torch.from_numpy(np.array(arrays["updates"][seeds.start], "f4"))
+                    for _ in parameters
+                ],
                 fused=True,
                 lr=rate,
                 **_ADAM_DEFAULTS,
             )
-        sums[:, SIGNAL_COUNT], sums[:, SIGNALS:] = 1, signals.numpy()
+        sums[:, SIGNAL_COUNT], sums.T[SIGNALS:] = 1, signals
         arrays["updates"][seeds] += 1
         arrays["episode"][seeds] += episodes
         arrays["steps"][seeds] += sums[:, LENGTH].astype(np.int64)

@@ -1,7 +1,9 @@
 """Share blocks of seeds among threads. Compiled loops, LAPACK and torch release the GIL."""
 
+import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -26,5 +28,14 @@ def in_parallel(
 ) -> list[Result]:
     if threads == 1 or len(parts) == 1:
         return list(map(work, parts))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, parts))
+    futures = [_pool(threads, os.getpid()).submit(work, part) for part in parts]
+    try:
+        return [future.result() for future in futures]
+    finally:  # After an error or Ctrl-C, nothing may go on changing the agent.
+        wait([future for future in futures if not future.cancel()])
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Kept, as new threads begin with cold memory. A forked child inherits no threads."""
+    return ThreadPoolExecutor(threads)

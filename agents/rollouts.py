@@ -9,7 +9,15 @@ import numpy as np
 from maze_gym.arrays import Array, Floats
 from maze_gym.compiling import compiled
 from maze_gym.dynamics import Dynamics, draw_start, draw_step, packed
-from maze_gym.streams import Stream, choose, python_stream, seed_words, uniform
+from maze_gym.streams import (
+    Stream,
+    choose,
+    draw_by_thresholds,
+    fill_thresholds,
+    python_stream,
+    seed_words,
+    uniform,
+)
 from maze_gym.table import Table
 from maze_gym.views import pick, short_sizes
 
@@ -17,6 +25,7 @@ from .tally import count_episode
 from .task import Task
 
 _NO_SIZES = (0,), (0,), (0,)
+_SCRATCH_SIZES = *_NO_SIZES, (4, 0)
 _ACTIONS_BY_STATES = (4, 0), (4, 0), (4, 0)
 
 
@@ -39,15 +48,21 @@ class Counters(NamedTuple):
 CreditEpisode = Callable[[Any, Any, Any, int, float, bool, Array, Array], None]
 
 
+def prepare(policy: Array, thresholds: Array) -> None:
+    """Turn a policy into what `walk` draws from. Both are [action, state]."""
+    for state in range(policy.shape[1]):
+        fill_thresholds(policy[:, state], thresholds[:, state])
+
+
 def walk(
-    world: Dynamics, policy: Array, trail: Any, stream: Stream, luck: Stream
+    world: Dynamics, thresholds: Array, trail: Any, stream: Stream, luck: Stream
 ) -> tuple[int, float, bool]:
-    """One episode, written into a trail as long as the time limit. `policy` is [action, state]."""
+    """One episode, written into a trail as long as the time limit."""
     states, actions, rewards = trail
     state, length, total = draw_start(world, luck), 0, 0.0
     terminated = success = False
     while length < len(states) and not terminated:
-        action = choose(policy[:, np.uint64(state)], uniform(stream))
+        action = draw_by_thresholds(thresholds[:, np.uint64(state)], stream)
         states[length], actions[length] = state, action
         state, reward, terminated, success = draw_step(world, state, action, luck)
         rewards[length] = reward
@@ -60,14 +75,15 @@ def single_episodes(task: Task, policy: Floats, limit: int, seed: int) -> Iterat
     words = [seed_words([seed], purpose)[0] for purpose in (0, 1)]
     if task.table and task.is_bare_maze:
 
-        def play(arrays: Any, policy: Array, trail: Any, word: Array, env_word: Array) -> int:
-            return walk(
-                Dynamics(*arrays), policy, trail, Stream(word, False), Stream(env_word, False)
-            )[0]
+        def play(arrays: Any, thresholds: Array, trail: Any, word: Array, env_word: Array) -> int:
+            stream, luck = Stream(word, False), Stream(env_word, False)
+            return walk(Dynamics(*arrays), thresholds, trail, stream, luck)[0]
 
+        thresholds = np.empty(policy.T.shape, np.uint64)
+        compiled(prepare)(policy.T.copy(), thresholds)
         trail = np.empty(limit, np.int64), np.empty(limit, np.int64), np.empty(limit)
         world = tuple(array[0] for array in packed(task.table))
-        run = partial(compiled(play), world, policy.T.copy(), trail, *words)
+        run = partial(compiled(play), world, thresholds, trail, *words)
         while length := run():
             yield [column[:length].copy() for column in trail]
     stream, luck = map(python_stream, words)
@@ -82,17 +98,19 @@ def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callabl
     sizes = short_sizes(packed(table))
 
     def play(
-        arrays: Any, batch: Any, counters: Any, trail: Any, episodes: int, options: Any
+        arrays: Any, batch: Any, counters: Any, scratch: Any, episodes: int, options: Any
     ) -> None:
         world = Dynamics(*pick(arrays, 0, sizes))
         gamma, discount_updates = options
-        states, actions, rewards = steps = pick(trail, 0, _NO_SIZES)
+        states, actions, rewards, thresholds = pick(scratch, 0, _SCRATCH_SIZES)
+        trail = states, actions, rewards
         for seed in range(len(batch[0])):
             policy, returns, counts = pick(batch, seed, _ACTIONS_BY_STATES)
             word, env_word, sums = pick(counters, seed, _NO_SIZES)
             stream, luck = Stream(word, False), Stream(env_word, False)
+            prepare(policy, thresholds)
             for _ in range(episodes):
-                length, total, success = walk(world, policy, steps, stream, luck)
+                length, total, success = walk(world, thresholds, trail, stream, luck)
                 credit(states, actions, rewards, length, gamma, discount_updates, returns, counts)
                 count_episode(sums, total, length, success)
 
@@ -101,8 +119,9 @@ def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callabl
 
     def sample(probabilities: Array, episodes: int, counters: Counters) -> Batch:
         batch = Batch(np.zeros_like(probabilities), np.zeros_like(probabilities))
-        trail = tuple(np.empty((1, settings.max_steps), kind) for kind in ("u4", "u1", "f8"))
-        kernel((probabilities, *batch[:2]), tuple(counters), trail, episodes, options)
+        trail = [np.empty((1, settings.max_steps), kind) for kind in ("u4", "u1", "f8")]
+        scratch = *trail, np.empty((1, *probabilities.shape[1:]), np.uint64)
+        kernel((probabilities, *batch[:2]), tuple(counters), scratch, episodes, options)
         return batch
 
     return sample

@@ -58,6 +58,22 @@ def choose(probabilities: Any, chance: float) -> int:
     return index
 
 
+def fill_thresholds(probabilities: Any, thresholds: Any) -> None:
+    """Prepare to draw many times from one distribution: its running sums, in 32-bit units."""
+    cumulative = 0.0
+    for candidate in range(len(probabilities) - 1):
+        cumulative += probabilities[candidate]
+        thresholds[candidate] = np.uint64(cumulative * 2.0**32 if cumulative < 1 else 2.0**32)
+
+
+def draw_by_thresholds(thresholds: Any, stream: Stream) -> int:
+    """Just what `choose` gives with `uniform`. Whole numbers halve the wait for each step."""
+    index, drawn = 0, np.uint64(_pcg32(stream))
+    for candidate in range(len(thresholds) - 1):
+        index += thresholds[candidate] <= drawn
+    return index
+
+
 def _pcg32(stream: Stream) -> int:
     word = stream.word[0]
     stream.word[0] = (word * _MULTIPLIER + _INCREMENT) & _MASK

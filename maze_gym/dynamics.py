@@ -27,11 +27,16 @@ def draw_start(world: Dynamics, stream: Stream) -> Any:
     return world.starts[below(len(world.starts), stream) if len(world.starts) > 1 else 0]
 
 
-def draw_step(world: Dynamics, state: int, action: int, stream: Stream) -> tuple[Any, ...]:
-    """The next state, the reward, whether the episode ended, and whether at a goal."""
+def draw_outcome(world: Dynamics, state: int, action: int, stream: Stream) -> tuple[Any, ...]:
+    """Where in the table's arrays to read what happens."""
     outcome = 0
     if world.probability.shape[2] > 1:
         outcome = choose(world.probability[state, action], uniform(stream))
     # Unsigned, so that numba does not check for indices that count from the end.
-    at = np.uint64(state), np.uint64(action), np.uint64(outcome)
+    return np.uint64(state), np.uint64(action), np.uint64(outcome)
+
+
+def draw_step(world: Dynamics, state: int, action: int, stream: Stream) -> tuple[Any, ...]:
+    """The next state, the reward, whether the episode ended, and whether at a goal."""
+    at = draw_outcome(world, state, action, stream)
     return np.int64(world.next_state[at]), world.reward[at], world.terminated[at], world.success[at]

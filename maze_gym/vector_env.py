@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from .arrays import Array, Bools, keep_freed_memory
 from .compiling import compiled
-from .dynamics import Dynamics, draw_start, draw_step, packed
+from .dynamics import Dynamics, draw_outcome, draw_start, packed
 from .env import MazeEnv, invalid_action
 from .errors import InputError, checked_integer
 from .streams import MAX_SEED, Stream, seed_words
@@ -194,25 +194,32 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
         if manual and elapsed.min() == _ENDED:
             return _RESET_NEEDED
 
-        rewards[:] = step_reward  # Most steps then have nothing to write but their state.
+        # Copies that wait for a reset move too, as that is quicker than asking each one.
         for copy in range(len(states)):
             stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
-            state, reward, over, won = draw_step(world, states[copy], actions[copy], stream)
-            if elapsed[copy] == _ENDED:
-                state, rewards[copy] = draw_start(world, stream), 0.0
-            elif over:
-                rewards[copy], terminated[copy], success[copy] = reward, True, won
-            states[copy] = state
+            at = draw_outcome(world, states[copy], actions[copy], stream)
+            states[copy] = world.next_state[at]
+            if world.terminated[at] and elapsed[copy] != _ENDED:
+                rewards[copy], success[copy] = world.reward[at], world.success[at]
+                terminated[copy] = True
 
         # This looks nothing up, so in a loop of its own it runs on whole vectors at once.
-        ended = 0
+        ended, first_start = 0, np.uint32(world.starts[0])
         for copy in range(len(states)):
             steps = min(elapsed[copy] + 1, _NO_LIMIT - 1)
+            state, reward = (states[copy], step_reward) if steps else (first_start, 0.0)
             over = terminated[copy] | (steps >= limit)
+            observations[copy] = states[copy] = state
+            rewards[copy] = rewards[copy] if terminated[copy] else reward
             truncated[copy], stepped[copy] = steps >= limit, steps > 0
-            observations[copy] = states[copy]
             elapsed[copy] = _ENDED if over else steps
             ended += over
+
+        if len(world.starts) > 1:
+            for copy in range(len(states)):
+                if not stepped[copy]:
+                    stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
+                    observations[copy] = states[copy] = draw_start(world, stream)
         return ended
 
     return compiled(restart), compiled(step, inline=True)

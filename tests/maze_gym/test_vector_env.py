@@ -117,3 +117,16 @@ def test_without_autoreset_an_ended_copy_must_be_reset():
     env.step([1])
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step([1])
+
+
+def test_autoreset_draws_among_all_starts_and_pays_nothing():
+    env = gymnasium.make_vec(
+        "Maze-v0", 3000, maze=["SG", "S.", "S."], max_episode_steps=1, step_reward=-1
+    )
+    env.reset(seed=0)
+    env.step(np.full(3000, 1))  # A third arrive, and the others run out of time.
+    states, rewards, terminated, truncated, _ = env.step(np.full(3000, 1))
+    assert not (rewards.any() or terminated.any() or truncated.any())
+    assert set(states) == {0, 2, 4}
+    assert stats.chisquare(np.bincount(states)[::2]).pvalue > 1e-3
+    assert np.array_equal(env.step(np.full(3000, 1))[0], states + 1)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from .arrays import Bools, Floats, Ints
+from .arrays import Array, Bools, Floats, Ints
 from .errors import InputError, checked_number
 from .maze import Action, Cell, Maze
 
@@ -46,8 +46,7 @@ class Table:
     @cached_property
     def terminal(self) -> Bools:
         """[state]: goals and traps, where nothing is left to decide."""
-        stays = self.next_state == np.arange(self.states)[:, None, None]
-        return np.asarray((stays & self.terminated & (self.reward == 0)).all(axis=(1, 2)))
+        return np.asarray((self._stays() & self.terminated & (self.reward == 0)).all(axis=(1, 2)))
 
     @cached_property
     def endings(self) -> Bools:
@@ -65,12 +64,8 @@ class Table:
     @cached_property
     def flow(self) -> sparse.csr_array:
         """[state × action, next state]: the chance of going on to each state."""
-        chances = np.where(self.terminated, 0.0, self.probability).ravel()
-        rows = np.arange(0, chances.size + 1, self.next_state.shape[2], dtype=np.int32)
-        columns = self.next_state.ravel().astype(np.int32)
-        flow = sparse.csr_array((chances, columns, rows), shape=(len(rows) - 1, self.states))
-        flow.eliminate_zeros()
-        return flow
+        chances = np.where(self.terminated, 0.0, self.probability)
+        return _by_rows(chances, self.next_state, self.states * self.actions)
 
     @cached_property
     def steps_to_goal(self) -> Floats:
@@ -91,8 +86,21 @@ class Table:
         return np.asarray(np.einsum("sak,sak->sa", self.probability, per_outcome))
 
     def _graph(self) -> sparse.csr_array:
-        arrays = self.flow.data, self.flow.indices, self.flow.indptr[:: self.actions]
-        return sparse.csr_array(arrays, shape=(self.states, self.states), copy=True)
+        """[state, next state]: the moves that go on elsewhere. It is a fraction of `flow`'s size."""
+        onward = ~self.terminated & (self.probability > 0) & ~self._stays()
+        return _by_rows(onward, self.next_state, self.states)
+
+    def _stays(self) -> Bools:
+        return np.asarray(self.next_state == np.arange(self.states, dtype=np.uint32)[:, None, None])
+
+
+def _by_rows(values: Array, next_state: Ints, rows: int) -> sparse.csr_array:
+    """[row, next state]: the outcomes' values, shared out in order among the rows."""
+    firsts = np.arange(0, values.size + 1, values.size // rows, dtype=np.int32)
+    arrays = values.ravel(), next_state.ravel().astype(np.int32), firsts
+    matrix = sparse.csr_array(arrays, shape=(rows, len(next_state)))
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def distances(graph: Any, sources: Any) -> Floats:

@@ -7,8 +7,9 @@ only shortest paths optimal, as they are for every γ just below 1.
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, row_max
 from ..table import Table
+from .policies import best_actions
 from .scale import Scale, wandering_value
 from .solution import Solution
 
@@ -29,44 +30,43 @@ def solve_by_distance(table: Table, gamma: float, horizon: int | None = None) ->
 
     # A rank orders actions as their values do, but cannot underflow.
     ranks = np.full((table.states, table.actions), -np.inf)
-    undiscounted = np.full_like(ranks, wandering)
+    undiscounted = np.full_like(ranks, wandering) if gamma == 1 else None
     for order, prize in enumerate(prizes):
-        steps = _steps_after_each_action(table, table.endings & (table.reward == prize))
-        arrives = np.isfinite(steps) & (steps <= (horizon or np.inf))
-        waits = np.where(arrives, steps - 1, 0)
+        waits = _waits(table, table.endings & (table.reward == prize), horizon)
         if gamma < 1:
             rank = np.log(prize - wandering) + waits * np.log(gamma)
         else:
             rank = prize + waits * step if step else order * table.states - waits
-        better = arrives & (rank > ranks)
-        np.copyto(ranks, rank, where=better)
-        np.copyto(undiscounted, prize + waits * step, where=better)
+        if undiscounted is not None:
+            np.copyto(undiscounted, rank if step else prize, where=rank > ranks)
+        np.maximum(ranks, rank, out=ranks)
+        del waits, rank  # Each is 32 MB for a million cells.
 
     # An action with no prize ahead either wanders for ever or ends the episode for less.
     ends, pay = table.terminated[:, :, 0], table.reward[:, :, 0]
-    best = ranks.max(axis=1)
+    best = row_max(ranks)
     hopeful = np.isfinite(best)
-    if (ends.all(axis=1) & ~hopeful & ~table.terminal).any():
+    if ends[~hopeful & ~table.terminal].all(axis=1).any():
         return None
-    if gamma == 1:
+    optimal = ranks >= (best - 1e-14 * (1 + abs(best)))[:, None]
+    if undiscounted is not None:
         scale, scaled_q = Scale.plain(table, gamma), np.where(ends, pay, undiscounted)
     else:
         log_unit = np.where(hopeful, best, best[hopeful].min())
         log_unit[table.terminal] = 0
         scale = Scale(table, gamma, log_unit, wandering)
-        scaled_q = np.where(ends, scale.rewards, np.exp(ranks - log_unit[:, None]))
+        scaled_q = np.exp(np.subtract(ranks, log_unit[:, None], out=ranks), out=ranks)
+        np.copyto(scaled_q, scale.rewards, where=ends)
 
-    optimal = np.where(
-        hopeful[:, None],
-        np.isclose(ranks, best[:, None], rtol=1e-14, atol=1e-14),
-        scaled_q == scaled_q.max(axis=1, keepdims=True),
-    )
+    optimal[~hopeful] = best_actions(scaled_q[~hopeful])
     return Solution(scale, scaled_q, optimal, optimal.argmax(axis=1), horizon, by_distance=True)
 
 
-def _steps_after_each_action(table: Table, endings: Bools) -> Floats:
-    """[state, action]: the fewest steps to one of the endings, beginning with that action."""
+def _waits(table: Table, endings: Bools, horizon: int | None) -> Floats:
+    """[state, action]: the fewest steps after that action to one of the endings, or infinity."""
     known = np.array_equal(endings, table.success & table.endings)
     steps = table.steps_to_goal if known else table.steps_to(endings)
-    onward = np.where(table.terminated, np.inf, 1 + steps[table.next_state])
-    return np.where(endings, 1.0, onward)[:, :, 0]
+    waits = np.where(steps < (horizon or np.inf), steps, np.inf)[table.next_state]
+    waits[table.terminated] = np.inf
+    waits[endings] = 0
+    return np.asarray(waits[:, :, 0])

@@ -17,6 +17,7 @@ from .elimination import Elimination, factorise
 
 _DENSE_STATES = 64
 _TRUSTED_STEPS = 1e8  # Ordinary elimination loses a digit for each digit of an episode's length.
+_ROUGH_STEPS = 1e13  # Up to here it still finds which entries of the factors are not zero.
 
 
 class Chain:
@@ -142,14 +143,15 @@ class Chain:
     def _undiscounted(self, identity: Any) -> Any:
         """Factors of I − P, where entering an endless loop counts as an exit."""
         moves = sparse.csr_array(sparse.diags_array(1.0 - self.looping) @ self.moves)
+        exits = np.where(self.looping, 1.0, self._exits)
         try:
             factors = factorise(identity - moves)
-            steps = factors.solve(np.ones(len(self.looping)))
-            if steps.min() > 0.5 and steps.max() < _TRUSTED_STEPS:
-                return factors
         except RuntimeError:  # A pivot was rounded to zero.
-            pass
-        return Elimination(moves, np.where(self.looping, 1.0, self._exits))
+            return Elimination(moves, exits)
+        steps = factors.solve(np.ones(len(exits)))
+        if not 0.5 < steps.min() <= steps.max() < _ROUGH_STEPS:
+            return Elimination(moves, exits)
+        return factors if steps.max() < _TRUSTED_STEPS else Elimination(moves, exits, factors)
 
     def _undiscounted_totals(self, per_step: Floats) -> Floats:
         totals: Floats = self._factor(1).solve(np.where(self.looping, 0.0, per_step))

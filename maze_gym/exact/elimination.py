@@ -25,20 +25,21 @@ def factorise(matrix: Any) -> Any:
         permc_spec="MMD_AT_PLUS_A",
         diag_pivot_thresh=0,
         relax=1,
-        panel_size=4,
-        options={"SymmetricMode": True},
+        panel_size=1,
     )
 
 
 class Elimination:
     """The factors of I − `moves`, given each state's chance of an exit. Acts as SciPy's `splu`."""
 
-    def __init__(self, moves: sparse.csr_array, exits: Floats) -> None:
-        # SciPy orders the states and finds the fill-in, on a harmless matrix of the same pattern.
-        links = ((moves + moves.T) > 0).astype(float)
-        model = factorise(sparse.diags_array(links.sum(axis=1) + 1e-9) - links)
-        self._order = np.argsort(model.perm_c)
-        factors = sparse.csr_array(abs(model.L) + abs(model.L).T)
+    def __init__(self, moves: sparse.csr_array, exits: Floats, rough: Any = None) -> None:
+        # SciPy orders the states and finds the fill-in. Where it has no `rough` factors of this
+        # matrix, it does so on a harmless one of the same pattern.
+        if rough is None:
+            links = ((moves + moves.T) > 0).astype(float)
+            rough = factorise(sparse.diags_array(links.sum(axis=1) + 1e-9) - links)
+        self._order = np.argsort(rough.perm_c)
+        factors = sparse.csr_array(rough.L.astype(bool) + rough.U.astype(bool), dtype=float)
         factors.sort_indices()
         given = moves[self._order][:, self._order]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, row_max
 from ..errors import checked_integer, checked_number
 from ..maze import Maze
 from ..table import Table
@@ -44,7 +44,7 @@ def solve_table(table: Table, gamma: float, horizon: int | None = None) -> Solut
 def _backward_induction(scale: Scale, horizon: int) -> Solution:
     q = scale.rewards
     for _ in range(horizon - 1):
-        q, before = scale.backup(_best(q)), q
+        q, before = scale.backup(row_max(q)), q
         if np.array_equal(q, before):
             break
     return Solution(scale, q, _ties(q), q.argmax(axis=1), horizon)
@@ -62,7 +62,7 @@ def _policy_iteration(first_scale: Scale, policy: Ints) -> Solution:
             return Solution(scale, q, optimal, policy)
         ahead = q
         for _ in range(_SWEEPS if scale.gamma < 1 else 0):
-            ahead = scale.backup(_best(ahead))
+            ahead = scale.backup(row_max(ahead))
         improved = np.where(_ties(ahead)[states, policy], policy, ahead.argmax(axis=1))
         if hash(improved.tobytes()) in tried:
             improved = np.where(optimal[states, policy], policy, q.argmax(axis=1))
@@ -71,12 +71,8 @@ def _policy_iteration(first_scale: Scale, policy: Ints) -> Solution:
         policy = improved
 
 
-def _best(q: Floats) -> Floats:
-    return np.asarray(np.maximum.reduce(q.T.copy()))  # Far faster than a max over a short axis.
-
-
 def _ties(q: Floats) -> Bools:
-    best = _best(q)[:, None]
+    best = row_max(q)[:, None]
     with np.errstate(invalid="ignore"):
         return np.asarray((q == best) | (q >= best - TIE * abs(best)))
 

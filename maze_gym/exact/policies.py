@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints
+from ..arrays import Array, Bools, Floats, Ints, row_max
 from ..errors import InputError
 from ..table import Table
 
@@ -15,7 +15,7 @@ _ROUNDING = 1e-4  # Allowed in a row's sum, as float32 and printed tables have i
 
 def best_actions(scores: Array) -> Bools:
     """[..., action]: the highest-scoring actions, ties included."""
-    return np.asarray(scores == np.maximum.reduce(np.moveaxis(scores, -1, 0).copy())[..., None])
+    return np.asarray(scores == row_max(scores)[..., None])
 
 
 def evenly(actions: Bools) -> Floats:

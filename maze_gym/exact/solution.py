@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, row_max
 from ..table import Table
 from .scale import Scale, wandering_value
 
@@ -31,7 +31,7 @@ class Solution:
 
     @cached_property
     def scaled_values(self) -> Floats:
-        return np.asarray(self.scaled_q.max(axis=1))
+        return row_max(self.scaled_q)
 
     @cached_property
     def q_values(self) -> Floats:
@@ -41,7 +41,7 @@ class Solution:
     @cached_property
     def values(self) -> Floats:
         """[state]: V*."""
-        return np.asarray(self.q_values.max(axis=1))
+        return row_max(self.q_values)
 
     @cached_property
     def value(self) -> float:

@@ -158,6 +158,21 @@ def test_a_policy_that_drifts_away_from_the_goal_takes_astronomically_long(lengt
     assert (result.mean_steps, result.success, result.value) == pytest.approx((float(total), 1, 1))
 
 
+@pytest.mark.parametrize("length", [18, 24, 30, 36, 60])  # From 4e9 steps to 1e29.
+@pytest.mark.parametrize("one_way", [False, True])
+def test_long_episodes_keep_their_digits_on_a_grid_with_loops(length, one_way):
+    """Three equal lanes take as long as one. Moving only up makes the fill-in lopsided."""
+    env = MazeEnv(["." * length + "G", "S" + "." * (length - 1) + "G", "." * length + "G"])
+    forward, back = Fraction(1, 8), Fraction(3, 8)
+    crossing, total = Fraction(0), Fraction(0)
+    for _ in range(length):
+        crossing = (1 + back * crossing) / forward
+        total += crossing
+    up = 0.5 if one_way else 0.25
+    policy = np.tile([up, float(forward), 0.5 - up, float(back)], (3 * (length + 1), 1))
+    assert evaluate(env, policy, 1).mean_steps == pytest.approx(float(total), rel=1e-12)
+
+
 @pytest.mark.parametrize("length", [928, 20_000])
 def test_long_paths_do_not_fool_it(length):
     env = corridor(length)

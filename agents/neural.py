@@ -105,18 +105,15 @@ class NeuralAgent(Agent):
             log_policy = forward(policy, inputs).log_softmax(dim=1)
         values = forward(value, inputs) if value else None
 
-        returns, counts = torch.from_numpy(batch.returns), torch.from_numpy(batch.counts)
+        returns, counts = (torch.from_numpy(sums).float() for sums in batch[:2])
         total, policy_term, entropy = self.loss(log_policy, values, returns, counts)
         # Seeds share no parameter, so the gradient of their sum is each one's own.
         gradients = list(torch.autograd.grad(total.sum() / episodes, parameters))
         flat = [part.numpy().reshape(len(part), -1) for part in gradients[:depth]]
         with np.errstate(over="ignore", invalid="ignore"):  # Reported as divergence.
             norm = np.sqrt(sum(np.vecdot(part, part) for part in flat))
-        return gradients, [
-            policy_term.numpy(force=True) / episodes,
-            entropy.numpy(force=True),
-            norm,
-        ]
+        mean_loss = policy_term.numpy(force=True) / episodes
+        return gradients, [mean_loss, entropy.numpy(force=True), norm]
 
     def _advance(self, until: int, tally: Floats, window: int, deadline: float) -> None:
         def work(block: slice) -> None:
@@ -150,16 +147,14 @@ class NeuralAgent(Agent):
             means, squares = (
                 self.tensors(seeds, *self._names, suffix=moment) for moment in _ADAM_MOMENTS
             )
+            done = arrays["updates"][seeds.start]
             adam(
                 parameters,
                 gradients,
                 means,
                 squares,
                 [],
-                [
-                    torch.from_numpy(np.array(arrays["updates"][seeds.start], "f4"))
-                    for _ in parameters
-                ],
+                [torch.from_numpy(np.array(done, np.float32)) for _ in parameters],
                 fused=True,
                 lr=rate,
                 **_ADAM_DEFAULTS,

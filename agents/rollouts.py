@@ -30,10 +30,13 @@ _ACTIONS_BY_STATES = (4, 0), (4, 0), (4, 0)
 
 
 class Batch(NamedTuple):
-    """Arrays are [seed, action, column]. A column is a state or, for Box observations, a step."""
+    """Arrays are [seed, action, column]. A column is a state or, for Box observations, a step.
 
-    returns: Array  # The sum of G_t over the steps that took the action there.
-    counts: Array  # The number of those steps.
+    Sums are in double precision: a stuck policy can repeat one move millions of times.
+    """
+
+    returns: Floats  # The sum of G_t over the steps that took the action there.
+    counts: Floats  # The number of those steps.
     observations: Array | None = None  # [seed, feature, column], if columns are steps.
 
 
@@ -118,7 +121,7 @@ def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callabl
     options = settings.gamma, settings.discount_updates
 
     def sample(probabilities: Array, episodes: int, counters: Counters) -> Batch:
-        batch = Batch(np.zeros_like(probabilities), np.zeros_like(probabilities))
+        batch = Batch(*np.zeros((2, *probabilities.shape)))
         trail = [np.empty((1, settings.max_steps), kind) for kind in ("u4", "u1", "f8")]
         scratch = *trail, np.empty((1, *probabilities.shape[1:]), np.uint64)
         kernel((probabilities, *batch[:2]), tuple(counters), scratch, episodes, options)
@@ -144,7 +147,7 @@ def sample_env(
     played = [list(task.play(act, 0, settings.max_steps, luck)) for _ in range(episodes)]
     discrete = task.spaces.discrete
     width = task.spaces.inputs if discrete else sum(map(len, played))
-    returns, counts = np.zeros((2, 1, task.spaces.actions, width), dtype=np.float32)
+    returns, counts = np.zeros((2, 1, task.spaces.actions, width))
     first = 0
     for steps in played:
         states, actions, rewards, *_ = zip(*steps, strict=True)

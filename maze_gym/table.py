@@ -86,7 +86,7 @@ class Table:
         return np.asarray(np.einsum("sak,sak->sa", self.probability, per_outcome))
 
     def _graph(self) -> sparse.csr_array:
-        """[state, next state]: the moves that go on elsewhere. It is a fraction of `flow`'s size."""
+        """[state, next state]: the moves that go on elsewhere. Far smaller than `flow`."""
         onward = ~self.terminated & (self.probability > 0) & ~self._stays()
         return _by_rows(onward, self.next_state, self.states)
 

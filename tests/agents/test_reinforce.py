@@ -6,7 +6,7 @@ import torch
 from maze_agents import Reinforce, learning_curves
 from maze_agents.agent import FIRST_SEED
 from maze_agents.network import as_module
-from maze_agents.rollouts import Counters
+from maze_agents.rollouts import Counters, table_sampler
 from maze_gym import InputError, evaluate
 
 
@@ -55,12 +55,12 @@ def test_the_fast_gradient_is_the_per_step_one(name, options):
     for key, array in fast.arrays.items():
         watched.arrays[key][...] = array
 
-    gradients, _ = (
+    (gradients, (_, entropy, norm)), _ = (
         agent.gradients(
             FIRST_SEED,
             3,
             Counters(agent.arrays["stream"], agent.arrays["env_stream"], np.zeros((1, 7))),
-        )[0]
+        )
         for agent in (fast, watched)
     )
     policy = fast.module()
@@ -71,6 +71,12 @@ def test_the_fast_gradient_is_the_per_step_one(name, options):
     for ours, parameter in zip(gradients, expected, strict=True):
         assert parameter.grad.abs().max() > 1e-6
         torch.testing.assert_close(ours.flatten(), parameter.grad.flatten(), rtol=1e-3, atol=2e-5)
+    whole = torch.cat([parameter.grad.flatten() for parameter in policy.parameters()])
+    assert norm == pytest.approx(whole.norm().item(), rel=1e-3)
+    if not fast.settings.discount_updates:
+        seen = torch.stack([encode(step[0]) for steps in recording.episodes for step in steps])
+        expected = torch.distributions.Categorical(logits=policy(seen)).entropy().mean()
+        assert entropy == pytest.approx(expected.item(), rel=1e-4)
 
 
 @pytest.mark.parametrize("name, optimizer", [("adam", torch.optim.Adam), ("sgd", torch.optim.SGD)])
@@ -129,3 +135,13 @@ def test_seeds_that_are_out_of_step_catch_up(env):
     for name, array in Reinforce(env, episodes=16).train().arrays.items():
         uneven.arrays[name][0] = array[0]
     np.testing.assert_allclose(uneven.train().tables(), even.tables(), atol=1e-5)
+
+
+def test_a_move_repeated_millions_of_times_is_still_summed_exactly():
+    agent = Reinforce(gymnasium.make("Maze-v0", maze=["SG"], step_reward=-1), max_steps=10**6)
+    always_up = np.array([[[1, 1], [0, 0], [0, 0], [0, 0]]], dtype=np.float32)
+    counters = Counters(agent.arrays["stream"], agent.arrays["env_stream"], np.zeros((1, 7)))
+    batch = table_sampler(agent.task.table, agent.credit, agent.settings)(always_up, 20, counters)
+    assert batch.counts[0, 0, 0] == 20 * 10**6
+    # Each return is −1 / (1 − γ) = −20, but the time limit cuts γ / (1 − γ)² = 380 from an episode.
+    assert batch.returns[0, 0, 0] == pytest.approx(20 * (-20 * 10**6 + 380), rel=1e-9)

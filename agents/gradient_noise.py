@@ -28,8 +28,9 @@ def gradient_noise(agent: NeuralAgent, seeds: slice) -> dict[str, Floats]:
     policy = forward(parameters).softmax(dim=1).transpose(1, 2)
     weights = exact_weights(agent.task.table, agent.probabilities(seeds), agent.settings.gamma)
 
-    def flat(gradients: Sequence[Tensor]) -> Tensor:
-        return torch.cat([part.flatten(1) for part in gradients[: len(parameters)]], dim=1).double()
+    def flat(gradients: Sequence[Tensor]) -> Floats:
+        parts = [part.flatten(1) for part in gradients[: len(parameters)]]
+        return np.concatenate(parts, axis=1, dtype=float)
 
     exact = flat(torch.autograd.grad((policy * torch.from_numpy(weights)).sum(), parameters))
 
@@ -37,11 +38,13 @@ def gradient_noise(agent: NeuralAgent, seeds: slice) -> dict[str, Floats]:
     scratch = np.zeros((len(numbers), SIGNALS))
     counters = Counters(seed_words(numbers, purpose), seed_words(numbers, purpose + 1), scratch)
     batch = agent.settings.batch_episodes
-    sampled = torch.stack(
-        [-flat(agent.gradients(seeds, batch, counters)[0]) for _ in range(_SAMPLES)]
-    )
-    cosines = torch.cosine_similarity(sampled, exact, dim=-1, eps=1e-150)
+    sampled = np.empty((_SAMPLES, *exact.shape))
+    for sample in sampled:
+        sample[...] = -flat(agent.gradients(seeds, batch, counters)[0])
+    sizes = np.sqrt(np.vecdot(sampled, sampled) * np.vecdot(exact, exact))
+    cosines = np.vecdot(sampled, exact) / np.where(sizes > 0, sizes, 1)
+    sampled -= sampled.mean(axis=0)
     return {
-        "gradient_cosine": cosines.mean(dim=0).numpy(),
-        "gradient_variance": sampled.var(dim=0).sum(dim=1).numpy(),
+        "gradient_cosine": cosines.mean(axis=0),
+        "gradient_variance": np.vecdot(sampled, sampled).sum(axis=0) / (_SAMPLES - 1),
     }

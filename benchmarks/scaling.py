@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/scaling.py [WORD ...]
 
-Times leave out imports and compiling, except in the rows for whole commands. Memory is the
-process's peak.
+Times are medians of three, and leave out imports and compiling, except in the rows for whole
+commands. Memory is the process's peak.
 """
 
 import contextlib
@@ -146,7 +146,7 @@ def timed(work):
 def measure(name, size):
     sizes, prepare = WORK[name]
     prepare(max(sizes[0] // 5, 2))()
-    seconds = timed(prepare(size))
+    seconds = np.median([timed(prepare(size)) for _ in range(3)])
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

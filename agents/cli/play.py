@@ -6,6 +6,7 @@ from typing import Any
 
 from maze_gym import Action, InputError
 from maze_gym.drawing.text import draw_text
+from maze_gym.wording import counted
 
 from ..experiment.env_settings import MazeSettings
 from .flags import add_maze_flags
@@ -46,9 +47,8 @@ def run(parsed: Namespace) -> None:
                 _, _, ended, _, info = env.step(_KEYS[key])
                 steps += 1
     outcome = "You reached the goal in" if info["is_success"] else "You fell into a trap after"
-    print(
-        f"{outcome} {steps:,} steps. The shortest path takes {env.table.steps_to_goal[start]:,.0f}."
-    )
+    shortest = env.table.steps_to_goal[start]
+    print(f"{outcome} {counted(steps, 'step')}. The shortest path takes {shortest:,.0f}.")
 
 
 def _view(terminal: Any, lines: list[str], row: int, column: int) -> list[str]:

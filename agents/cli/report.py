@@ -4,6 +4,7 @@ from typing import Any
 
 from maze_gym import MazeEnv
 from maze_gym.exact.policies import best_actions, follow
+from maze_gym.wording import counted
 
 from ..experiment.folder import Run
 from .terminal import print_maze
@@ -28,7 +29,7 @@ def print_report(run: Run) -> None:
 
 def _verdict(summary: dict[str, Any]) -> list[str]:
     seeds, solved = summary["seeds"], summary["solved"]
-    work = f"{summary['steps']:,} env steps."
+    work = f"{counted(summary['steps'], 'env step')}."
     if solved is None:
         return [
             f"Mean return in the last tenth of the run: {summary['final_return']:.4g}. {work}",
@@ -57,7 +58,7 @@ def _route(summary: dict[str, Any]) -> str:
     if not summary["deterministic"]:
         return f"Moves can slip. The greedy policy's regret is {_number(summary['greedy_regret'])}."
     whose = "The first seed's" if summary["seeds"] > 1 else "The"
-    walk = "does not reach a goal" if steps is None else f"takes {steps:,} steps"
+    walk = "does not reach a goal" if steps is None else f"takes {counted(steps, 'step')}"
     route = f"{whose} greedy path {walk}; the shortest possible is {shortest}."
     if steps == shortest and not summary["first_seed_solved"]:
         route += " But from another start, or if a tie falls otherwise, it goes wrong."

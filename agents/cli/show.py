@@ -6,6 +6,7 @@ from pathlib import Path
 from maze_gym import InputError, Maze, load_maze
 from maze_gym.arrays import Floats
 from maze_gym.built_in import BUILT_IN
+from maze_gym.wording import counted
 
 from .flags import add_maze_flags
 from .terminal import output_path, print_maze, save_picture
@@ -49,7 +50,7 @@ def _show_maze(maze: Maze, out: Path | None) -> None:
     _draw(maze, path, out)
     print(
         f"{maze.shape[0]:,} x {maze.shape[1]:,} cells. "
-        f"The shortest path takes {len(path) - 1:,} steps."
+        f"The shortest path takes {counted(len(path) - 1, 'step')}."
     )
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from maze_gym.wording import counted
+
 from ..experiment.env_settings import MazeSettings
 from ..settings import kinds
 from .flags import add_maze_flags
@@ -64,9 +66,9 @@ def run(parsed: Namespace) -> None:
         save_picture(out, picture, maze, path)
     else:
         print_maze(maze, solution.optimal_actions, path)
-    horizon = f" within {solution.horizon:,} steps" if solution.horizon else ""
+    horizon = f" within {counted(solution.horizon, 'step')}" if solution.horizon else ""
     print(f"Optimal value of the start{horizon}, at γ = {solution.gamma}: {_value_text(solution)}")
-    print(f"The shortest path takes {shortest:,} steps.")
+    print(f"The shortest path takes {counted(shortest, 'step')}.")
 
 
 def _value_text(solution: Any) -> str:

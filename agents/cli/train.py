@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from maze_gym import InputError
+from maze_gym.wording import counted
 
 from ..presets import PRINTED_EPISODES
 from ..registry import stored_name
@@ -38,9 +39,9 @@ def run(parsed: Namespace) -> None:
     agent, settings = training.agent, training.agent.settings
     print(
         f"Training {stored_name(type(agent))} on {training.plan.label}: "
-        f"{settings.episodes:,} episodes of at most {settings.max_steps:,} steps, "
-        f"γ = {settings.gamma}, "
-        f"{settings.seeds:,} seed{'s' * (settings.seeds > 1)}.",
+        f"{counted(settings.episodes, 'episode')} of at most "
+        f"{counted(settings.max_steps, 'step')}, "
+        f"γ = {settings.gamma}, {counted(settings.seeds, 'seed')}.",
         *foreseen(agent),
         *hopeless(agent),
         f"Run folder: {training.folder}",

@@ -71,3 +71,9 @@ def test_play_on_a_terminal(program, keys, ending):
 
 def test_play_needs_a_terminal(cli):
     assert "needs a terminal" in cli("play").err
+
+
+def test_one_step_is_singular(cli):
+    assert "within 1 step," in cli("solve dfs:1x2 --horizon 1").out
+    assert "takes 1 step." in cli("show dfs:1x2").out
+    assert "1 episode of at most 1 step," in cli("train --episodes 1 --max-steps 1").out

@@ -178,7 +178,10 @@ def compare(row: Row, rounds: int) -> dict:
         theirs = (max if is_rate else min)(measure(peer, row.measure) for peer in row.peers)
         results.append((ours, theirs, ours / theirs if is_rate else theirs / ours))
     ours, theirs, ratio = map(statistics.median, zip(*results, strict=True))
-    shown = (lambda value: f"{value / 1e6:.3g}M steps/s") if is_rate else "{:.3g} s".format
+
+    def shown(value: float) -> str:
+        return f"{float(f'{value / 1e6:.3g}'):,g}M steps/s" if is_rate else f"{value:.3g} s"
+
     return {
         "Work": row.name,
         "Against": row.against,

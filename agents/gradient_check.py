@@ -21,7 +21,14 @@ from maze_gym.exact.tables import Env, table_of
 from maze_gym.streams import MAX_SEED
 from maze_gym.table import Table
 
-from .gradients import all_observations, differentiate, exact_parts, gradient_of, log_policy_of
+from .gradients import (
+    all_observations,
+    differentiate,
+    exact_parts,
+    gradient_of,
+    log_policy_of,
+    probabilities_of,
+)
 from .neural import one_torch_thread
 from .rollouts import single_episodes
 from .task import Task
@@ -122,7 +129,7 @@ def _episodes(
     """They end by themselves or once γ^t is negligible, as the env's time limit would bias them."""
     fading = math.log(1e-9) / math.log(max(gamma, 1e-9)) if gamma < 1 else math.inf
     limit = int(min(fading + (task.shortest or 0), _LONGEST_EPISODE))
-    for steps in single_episodes(task, _probabilities(log_policy), limit, seed):
+    for steps in single_episodes(task, probabilities_of(log_policy), limit, seed):
         states, actions, rewards = map(torch.from_numpy, steps)
         if len(states) == _LONGEST_EPISODE:
             raise InputError(f"an episode ran past {_LONGEST_EPISODE:,} steps; use a lower gamma")
@@ -135,10 +142,6 @@ def _episodes(
         )
 
 
-def _probabilities(log_policy: Tensor) -> Floats:
-    return log_policy.detach().double().softmax(dim=1).cpu().numpy()
-
-
 def _unsampled(
     table: Table, policy: nn.Module, log_policy: Tensor, gamma: float, episodes: int
 ) -> float:
@@ -147,7 +150,7 @@ def _unsampled(
     A t-test cannot see what never happened, and a nearly certain policy owes most of its
     gradient to such moves.
     """
-    probabilities = _probabilities(log_policy)
+    probabilities = probabilities_of(log_policy)
     visits, values, q = (part[0] for part in exact_parts(table, probabilities[None], gamma))
     rare = visits * probabilities * (episodes * visits * probabilities < _RARE)
     terms = [

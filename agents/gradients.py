@@ -34,10 +34,14 @@ def exact_gradient(
 
 
 def gradient_of(table: Table, policy: nn.Module, log_policy: Tensor, gamma: float) -> list[Tensor]:
-    probabilities = log_policy.detach().double().softmax(dim=1).cpu().numpy()
+    probabilities = probabilities_of(log_policy)
     weights = exact_weights(table, probabilities[None], checked_number("gamma", gamma, 0, 1))[0]
     objective = (log_policy.exp() * torch.from_numpy(weights).to(log_policy)).sum()
     return differentiate(objective, policy)
+
+
+def probabilities_of(log_policy: Tensor) -> Floats:
+    return log_policy.detach().double().softmax(dim=1).cpu().numpy()
 
 
 def exact_weights(table: Table, policies: Floats, gamma: float) -> Floats:

@@ -172,12 +172,16 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         self._restart, self._step = _kernels(short_sizes(self._world))
 
 
+def _stream_of(words: Array, copy: int) -> Stream:
+    return Stream(pick((words,), copy, _NO_SIZES)[0], False)
+
+
 def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
     def restart(arrays: Any, states: Array, elapsed: Array, words: Array, chosen: Bools) -> None:
         world = Dynamics(*pick(arrays, 0, sizes))
         for copy in range(len(states)):
             if chosen[copy]:
-                stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
+                stream = _stream_of(words, copy)
                 states[copy], elapsed[copy] = draw_start(world, stream), 0
 
     def step(arrays: Any, copies: Any, actions: Array, out: Any, rules: Any) -> int:
@@ -196,7 +200,7 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
 
         # Copies that wait for a reset move too, as that is quicker than asking each one.
         for copy in range(len(states)):
-            stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
+            stream = _stream_of(words, copy)
             at = draw_outcome(world, states[copy], actions[copy], stream)
             states[copy] = world.next_state[at]
             if world.terminated[at] and elapsed[copy] != _ENDED:
@@ -218,7 +222,7 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
         if len(world.starts) > 1:
             for copy in range(len(states)):
                 if not stepped[copy]:
-                    stream = Stream(pick((words,), copy, _NO_SIZES)[0], False)
+                    stream = _stream_of(words, copy)
                     observations[copy] = states[copy] = draw_start(world, stream)
         return ended
 

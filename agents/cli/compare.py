@@ -36,7 +36,7 @@ def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
 
 def run(parsed: Namespace) -> None:
     from ..experiment.plots import plot_curves, usual_tags
-    from ..experiment.statistics import Standing
+    from ..experiment.statistics import LEGEND, Standing
 
     out = parsed.out and output_path(parsed.out, [".png", ".svg", ".pdf"])
     found = {one.folder.resolve(): one for path in parsed.runs for one in _finished_runs(path)}
@@ -54,7 +54,7 @@ def run(parsed: Namespace) -> None:
             for number, (label, standing) in enumerate(zip(runs, standings, strict=True), start=1)
         ]
     )
-    print("Steps are medians and regrets interquartile means; brackets are 95% intervals.")
+    print(LEGEND)
     if 1 < len(runs) <= _MAX_PAIRED:
         _print_pairs(list(runs.values()))
     out = out or new_folder(Path("runs"), "compare") / "curves.png"

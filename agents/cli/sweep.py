@@ -91,6 +91,7 @@ def _open(options: dict[str, Any]) -> "Sweep":
 
 
 def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
+    from ..experiment.statistics import LEGEND
     from ..experiment.sweep_report import PLOT, RESULTS, write_report
 
     if ranked := write_report(sweep, errors):
@@ -104,7 +105,7 @@ def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
                 for rank, (cell, _, standing) in enumerate(ranked, start=1)
             ]
         )
-        print("Steps are medians and regrets interquartile means; brackets are 95% intervals.")
+        print(LEGEND)
         warn_of_differences({cell.label: one for cell, one, _ in ranked})
         print(f"Saved {RESULTS} and {PLOT} in {sweep.folder}")
         print(f"See the curves: {shlex.join(['tensorboard', '--logdir', str(sweep.folder)])}")

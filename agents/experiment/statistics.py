@@ -9,6 +9,8 @@ from maze_gym.arrays import Floats
 
 from .folder import Run
 
+LEGEND = "Steps are medians and regrets interquartile means; brackets are 95% intervals."
+
 _RESAMPLES = 2000
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, row_max
 from ..errors import InputError, checked_number
 from ..maze import Action, Maze, Position
 from .evaluation import Evaluation, evaluate_against
@@ -78,7 +78,7 @@ class Grade:
     def _mistakes(self, states: Ints) -> list[Mistake]:
         losses, costs = _losses(self.solution, self.policy), self.costs
         # In an undiscounted endless loop every step ties with the best, so name the way out.
-        loses = losses.max(axis=1) > 0
+        loses = row_max(losses) > 0
         actions = np.where(loses, losses.argmax(axis=1), self.policy.argmax(axis=1))
         optimal = self.solution.optimal_actions & loses[:, None]
         optimal[np.arange(len(optimal)), self.solution.policy] = True

@@ -3,6 +3,7 @@
 import math
 
 from maze_gym.exact.scale import wandering_value
+from maze_gym.wording import counted
 
 from ..agent import Agent
 
@@ -53,8 +54,8 @@ def after_failure(agent: Agent, success_rate: float) -> list[str]:
         reason = f"{how_many} reached a goal, so there was little to learn from. "
         if walk > settings.max_steps:
             return [
-                f"{reason}The limit is {settings.max_steps:,} steps and a random walk takes "
-                f"{_length(walk)}. Raise --max-steps, or use a smaller maze."
+                f"{reason}The limit is {counted(settings.max_steps, 'step')} and a random walk "
+                f"takes {_length(walk)}. Raise --max-steps, or use a smaller maze."
             ]
         return [f"{reason}It may have locked into a loop early. {_remedy(agent)}"]
     if agent.name == "reinforce" and settings.gamma ** min(walk / 10, 1e6) < _VANISHED_GRADIENT:

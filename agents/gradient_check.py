@@ -19,7 +19,7 @@ from maze_gym.arrays import Array, Floats
 from maze_gym.errors import InputError, checked_integer
 from maze_gym.exact.tables import Env, table_of
 from maze_gym.streams import MAX_SEED
-from maze_gym.table import Table
+from maze_gym.table import TransitionTable
 
 from .gradients import (
     all_observations,
@@ -143,7 +143,7 @@ def _episodes(
 
 
 def _unsampled(
-    table: Table, policy: nn.Module, log_policy: Tensor, gamma: float, episodes: int
+    table: TransitionTable, policy: nn.Module, log_policy: Tensor, gamma: float, episodes: int
 ) -> float:
     """How far a right estimator may be off for want of moves too rare to have been sampled well.
 

@@ -23,10 +23,12 @@ def gradient_noise(agent: NeuralAgent, seeds: slice) -> dict[str, Floats]:
 
     The batches are extra ones from streams of their own, so training goes as it would have.
     """
-    assert agent.task.table is not None
+    assert agent.task.transitions is not None
     parameters = [tensor.requires_grad_() for tensor in agent.tensors(seeds, "policy")]
     policy = forward(parameters).softmax(dim=1).transpose(1, 2)
-    weights = exact_weights(agent.task.table, agent.probabilities(seeds), agent.settings.gamma)
+    weights = exact_weights(
+        agent.task.transitions, agent.probabilities(seeds), agent.settings.gamma
+    )
 
     def flat(gradients: Sequence[Tensor]) -> Floats:
         parts = [part.flatten(1) for part in gradients[: len(parameters)]]

@@ -14,7 +14,7 @@ from maze_gym.errors import InputError, checked_number
 from maze_gym.exact.chain import Chain
 from maze_gym.exact.scale import Scale
 from maze_gym.exact.tables import Env, table_of
-from maze_gym.table import Table
+from maze_gym.table import TransitionTable
 
 _MAX_ONE_HOT_STATES = 20_000
 
@@ -33,7 +33,9 @@ def exact_gradient(
     return gradient_of(table, policy, log_policy_of(table, policy, observations), gamma)
 
 
-def gradient_of(table: Table, policy: nn.Module, log_policy: Tensor, gamma: float) -> list[Tensor]:
+def gradient_of(
+    table: TransitionTable, policy: nn.Module, log_policy: Tensor, gamma: float
+) -> list[Tensor]:
     probabilities = probabilities_of(log_policy)
     weights = exact_weights(table, probabilities[None], checked_number("gamma", gamma, 0, 1))[0]
     objective = (log_policy.exp() * torch.from_numpy(weights).to(log_policy)).sum()
@@ -44,13 +46,15 @@ def probabilities_of(log_policy: Tensor) -> Floats:
     return log_policy.detach().double().softmax(dim=1).cpu().numpy()
 
 
-def exact_weights(table: Table, policies: Floats, gamma: float) -> Floats:
+def exact_weights(table: TransitionTable, policies: Floats, gamma: float) -> Floats:
     """[policy, state, action]: d(s) (Q(s,a) − V(s)). Taking V off changes only the rounding."""
     visits, values, q = exact_parts(table, policies, gamma)
     return visits * (q - values)
 
 
-def exact_parts(table: Table, policies: Floats, gamma: float) -> tuple[Floats, Floats, Floats]:
+def exact_parts(
+    table: TransitionTable, policies: Floats, gamma: float
+) -> tuple[Floats, Floats, Floats]:
     """d(s), V(s) and Q(s,a), shaped to broadcast as [policy, state, action]."""
     plain, chain = Scale.plain(table, gamma), Chain(table, policies)
     values = chain.totals(chain.expected(plain.rewards), gamma)
@@ -75,7 +79,7 @@ def trainable(policy: nn.Module) -> list[Tensor]:
     return parameters
 
 
-def all_observations(table: Table, policy: nn.Module) -> Tensor:
+def all_observations(table: TransitionTable, policy: nn.Module) -> Tensor:
     first = trainable(policy)[0]
     if any(isinstance(part, nn.Embedding) and part.weight is first for part in policy.modules()):
         return torch.arange(table.states, device=first.device)
@@ -87,7 +91,7 @@ def all_observations(table: Table, policy: nn.Module) -> Tensor:
     return torch.eye(table.states, dtype=first.dtype, device=first.device)
 
 
-def log_policy_of(table: Table, policy: nn.Module, observations: Tensor) -> Tensor:
+def log_policy_of(table: TransitionTable, policy: nn.Module, observations: Tensor) -> Tensor:
     """[state, action]. Rows that are already probabilities are not put through a softmax."""
     output: Any = policy(observations)
     if isinstance(output, torch.distributions.Categorical):

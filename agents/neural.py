@@ -34,7 +34,11 @@ class NeuralAgent(Agent):
         spaces, hidden = self.task.spaces, self.settings.hidden
         if self.settings.learning_rate is None:
             self.settings = replace(self.settings, learning_rate=self._default_learning_rate())
-        if self.settings.check_gradient and self.task.table is None and not isinstance(env, Spaces):
+        if (
+            self.settings.check_gradient
+            and self.task.transitions is None
+            and not isinstance(env, Spaces)
+        ):
             raise InputError(f"check_gradient needs exact answers, but {self.task.why_no_table}")
         sizes = {"policy": [spaces.inputs, *hidden, spaces.actions]}
         if self.settings.baseline:
@@ -176,8 +180,8 @@ class NeuralAgent(Agent):
 
     @property
     def _sampler(self) -> Callable[..., Batch]:
-        assert self.task.table is not None
-        self._loop = self._loop or table_sampler(self.task.table, self.credit, self.settings)
+        assert self.task.transitions is not None
+        self._loop = self._loop or table_sampler(self.task.transitions, self.credit, self.settings)
         return cast(Callable[..., Batch], self._loop)
 
     def _sample_states(self, probabilities: Array, episodes: int, counters: Counters) -> Batch:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from maze_gym._jit.compiling import compiled
+from maze_gym._jit.dynamics import Dynamics, draw_start, draw_step, packed
+from maze_gym._jit.views import pick, short_sizes
 from maze_gym.arrays import Array, Floats
-from maze_gym.compiling import compiled
-from maze_gym.dynamics import Dynamics, draw_start, draw_step, packed
 from maze_gym.streams import (
     Stream,
     choose,
@@ -18,8 +19,7 @@ from maze_gym.streams import (
     seed_words,
     uniform,
 )
-from maze_gym.table import Table
-from maze_gym.views import pick, short_sizes
+from maze_gym.table import TransitionTable
 
 from .tally import count_episode
 from .task import Task
@@ -76,7 +76,7 @@ def walk(
 def single_episodes(task: Task, policy: Floats, limit: int, seed: int) -> Iterator[list[Array]]:
     """The states, actions and rewards of one episode after another. `policy` is [state, action]."""
     words = [seed_words([seed], purpose)[0] for purpose in (0, 1)]
-    if task.table and task.is_bare_maze:
+    if task.transitions and task.is_bare_maze:
 
         def play(arrays: Any, thresholds: Array, trail: Any, word: Array, env_word: Array) -> int:
             stream, luck = Stream(word, False), Stream(env_word, False)
@@ -85,7 +85,7 @@ def single_episodes(task: Task, policy: Floats, limit: int, seed: int) -> Iterat
         thresholds = np.empty(policy.T.shape, np.uint64)
         compiled(prepare)(policy.T.copy(), thresholds)
         trail = np.empty(limit, np.int64), np.empty(limit, np.int64), np.empty(limit)
-        world = tuple(array[0] for array in packed(task.table))
+        world = tuple(array[0] for array in packed(task.transitions))
         run = partial(compiled(play), world, thresholds, trail, *words)
         while length := run():
             yield [column[:length].copy() for column in trail]
@@ -96,7 +96,9 @@ def single_episodes(task: Task, policy: Floats, limit: int, seed: int) -> Iterat
         yield [np.array(column) for column in list(zip(*steps, strict=True))[:3]]
 
 
-def table_sampler(table: Table, credit: CreditEpisode, settings: Any) -> Callable[..., Batch]:
+def table_sampler(
+    table: TransitionTable, credit: CreditEpisode, settings: Any
+) -> Callable[..., Batch]:
     """The compiled loop: `sample(probabilities[seed, action, state], episodes, counters)`."""
     sizes = short_sizes(packed(table))
 

@@ -99,7 +99,7 @@ class SoftmaxPolicyGradient(TabularAgent):
 
     def __init__(self, env: Any, **settings: Any) -> None:
         super().__init__(env, **settings)
-        if table := self.task.table:
+        if table := self.task.transitions:
             rewards = table.reward[~table.terminated]
             usual = float(np.median(rewards)) if rewards.size else 0.0
             prize = table.reward[table.endings].max(initial=-np.inf)
@@ -114,7 +114,7 @@ class SoftmaxPolicyGradient(TabularAgent):
         # Without a table, only the episodes can show that the weight never varies.
         low, high = self.arrays["weight_range"][0]
         if (
-            not self.task.table
+            not self.task.transitions
             and self.episode >= _EPISODES_TO_JUDGE
             and low
             and math.isclose(low, high)

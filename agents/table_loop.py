@@ -10,13 +10,13 @@ from typing import Any
 import numba
 from numba.core.errors import NumbaError
 
+from maze_gym._jit.compiling import compiled
+from maze_gym._jit.dynamics import Dynamics, draw_start, draw_step, packed
+from maze_gym._jit.views import pick, short_sizes
 from maze_gym.arrays import Floats
-from maze_gym.compiling import compiled
-from maze_gym.dynamics import Dynamics, draw_start, draw_step, packed
 from maze_gym.errors import InputError
 from maze_gym.streams import Stream
-from maze_gym.table import Table
-from maze_gym.views import pick, short_sizes
+from maze_gym.table import TransitionTable
 
 from .step import Step
 from .tabular import Act, Learn, Learner
@@ -28,7 +28,9 @@ _OUR_FILES = "table_loop.py", "compiling.py"
 _PROGRESS_SIZES = (0,), (0,), (0, 0)
 
 
-def compile_loop(act: Act, learn: Learn, learners: Learner, table: Table) -> Callable[..., int]:
+def compile_loop(
+    act: Act, learn: Learn, learners: Learner, table: TransitionTable
+) -> Callable[..., int]:
     """`learners` has a seed axis on each of its arrays."""
     make_learner, newlib = type(learners), learners.newlib_rand
     learner_sizes, world_sizes = short_sizes(learners), short_sizes(packed(table))

@@ -108,8 +108,8 @@ class TabularAgent(Agent):
         from .table_loop import PROGRESS, compile_loop, explaining_failure
 
         learners = self._learners(slice(None))
-        assert self.task.table is not None
-        self._loop = self._loop or compile_loop(*self.rule, learners, self.task.table)
+        assert self.task.transitions is not None
+        self._loop = self._loop or compile_loop(*self.rule, learners, self.task.transitions)
         progress = tuple(self.arrays[name] for name in PROGRESS)
         run = partial(self._loop, tuple(learners), progress, tally, window, until)
 

@@ -13,7 +13,7 @@ from maze_gym import InputError, MazeEnv, load_maze
 from maze_gym.exact import tables
 from maze_gym.exact.chain import Chain
 from maze_gym.streams import Stream, below
-from maze_gym.table import Table
+from maze_gym.table import TransitionTable
 
 from .step import Step
 
@@ -59,7 +59,7 @@ class Task:
 
     def __init__(self, env: tables.Env | str | Spaces) -> None:
         self._env = None
-        self.table: Table | None = None
+        self.transitions: TransitionTable | None = None
         self.why_no_table = "the agent was loaded without an env"
         if isinstance(env, Spaces):
             self.spaces, self.maze = env, None
@@ -69,7 +69,7 @@ class Task:
             raise InputError(f"expected one env from gymnasium.make, not {type(env).__name__}")
         self.spaces, self.maze = Spaces.of(self._env), tables.maze_of(self._env)
         try:
-            self.table = tables.table_of(self._env)
+            self.transitions = tables.table_of(self._env)
         except InputError as reason:
             self.why_no_table = str(reason)
 
@@ -86,7 +86,7 @@ class Task:
     @cached_property
     def shortest(self) -> float | None:
         """The fewest steps from a start to a goal, where the table is known."""
-        table = self.table
+        table = self.transitions
         return float(table.steps_to_goal[table.starts].min()) if table else None
 
     def step_limit(self, wanted: int | None) -> int:
@@ -123,10 +123,10 @@ class Task:
         return float(Chain(table, at_random).visits(table.start_probability, 1).sum())
 
     @property
-    def _layout(self) -> Table | None:
+    def _layout(self) -> TransitionTable | None:
         """A table good enough for choosing defaults, even under a wrapper."""
         core = self.env.unwrapped
-        return core.table if isinstance(core, MazeEnv) else self.table
+        return core.table if isinstance(core, MazeEnv) else self.transitions
 
     @cached_property
     def is_maze16(self) -> bool:
@@ -134,7 +134,7 @@ class Task:
 
     @cached_property
     def _goal_reward(self) -> float:
-        table = self.table
+        table = self.transitions
         return table.reward[table.success].min(initial=np.inf) if table else np.inf
 
     def play(

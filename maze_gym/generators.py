@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from ._jit.compiling import compiled
 from .arrays import Array, Bools
-from .compiling import compiled
 from .errors import InputError, checked_integer, checked_number
 from .maze import OFFSETS, Cell, Maze, check_size
 from .streams import MAX_SEED, Stream, below, python_stream, seed_words

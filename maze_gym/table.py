@@ -17,7 +17,7 @@ Outcome = tuple[float, int, float, bool]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TransitionTable:
     """What each action can lead to. All but the last array are [state, action, outcome]."""
 
     probability: Floats
@@ -113,7 +113,7 @@ def distances(graph: Any, sources: Any) -> Floats:
 
 def maze_table(
     maze: Maze, slip: float, step_reward: float, goal_reward: float, trap_reward: float
-) -> Table:
+) -> TransitionTable:
     """The dynamics of a maze. Refuses one that no episode could finish."""
     slip = checked_number("slip", slip, 0, 1)
     pay = np.full(len(Cell), checked_number("step_reward", step_reward))
@@ -136,7 +136,7 @@ def maze_table(
     arrival = cells[next_state]
     reward = pay[arrival]
     reward[terminal] = 0.0
-    table = Table(
+    table = TransitionTable(
         probability=np.tile([chance_of_turn[turn] for turn in turns], (*moves.shape, 1)),
         next_state=next_state.view(np.uint32),
         reward=reward,
@@ -154,7 +154,7 @@ def maze_table(
 class Transitions(Mapping[int, dict[int, list[Outcome]]]):
     """toy_text's `P[state][action]`, built a state at a time as it is read."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TransitionTable) -> None:
         self._table = table
         self._rows: dict[int, dict[int, list[Outcome]]] = {}
 

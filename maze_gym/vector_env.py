@@ -8,13 +8,13 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ._jit.compiling import compiled
+from ._jit.dynamics import Dynamics, draw_outcome, draw_start, packed
+from ._jit.views import Sizes, pick, short_sizes
 from .arrays import Array, Bools, keep_freed_memory
-from .compiling import compiled
-from .dynamics import Dynamics, draw_outcome, draw_start, packed
 from .env import MazeEnv, invalid_action
 from .errors import InputError, checked_integer
 from .streams import MAX_SEED, Stream, seed_words
-from .views import Sizes, pick, short_sizes
 
 _ENDED = -1  # In place of a copy's step count, while it waits for a reset.
 _NO_LIMIT = 2**31 - 1  # Step counts stop just short of this.

@@ -8,7 +8,7 @@ from maze_gym import InputError
 
 from ..experiment.files import new_folder
 from ..experiment.folder import Run, find_runs
-from .terminal import output_path, print_table, warn_of_differences
+from .terminal import output_path, print_rows, warn_of_differences
 
 _MAX_PAIRED = 12
 
@@ -48,7 +48,7 @@ def run(parsed: Namespace) -> None:
     _check_tags(tags, runs)
     warn_of_differences(runs)
 
-    print_table(
+    print_rows(
         [
             {"": number, "run": label, **standing.cells()}
             for number, (label, standing) in enumerate(zip(runs, standings, strict=True), start=1)
@@ -90,7 +90,7 @@ def _print_pairs(runs: list[Run]) -> None:
     for column, sign, meaning in measures:
         print(f"\nProbability that a seed of the row beats one of the column, by {meaning}:")
         scores = dict(enumerate((sign * one.seeds[column] for one in runs), start=1))
-        print_table(
+        print_rows(
             [
                 {"": row}
                 | {

@@ -10,7 +10,7 @@ from maze_gym.errors import InputError, checked_integer
 
 from ..experiment.grid import DEFAULT_SEEDS, Grid, axes_of, check_runs_no_code, read_grid, text_of
 from .flags import add_run_flags, check_flags_apply
-from .terminal import print_table, warn_of_differences
+from .terminal import print_rows, warn_of_differences
 
 if TYPE_CHECKING:
     from ..experiment.sweep import Sweep
@@ -95,7 +95,7 @@ def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
     from ..experiment.sweep_report import PLOT, RESULTS, write_report
 
     if ranked := write_report(sweep, errors):
-        print_table(
+        print_rows(
             [
                 {
                     "rank": rank,

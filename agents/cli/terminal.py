@@ -33,7 +33,7 @@ def print_maze(maze: Maze, best: Bools | None = None, path: Sequence[int] = ()) 
         )
 
 
-def print_table(rows: Sequence[dict[str, Any]], align: str = "left") -> None:
+def print_rows(rows: Sequence[dict[str, Any]], align: str = "left") -> None:
     from tabulate import tabulate
 
     print(tabulate(rows, headers="keys", disable_numparse=True, stralign=align))

@@ -12,7 +12,7 @@ from maze_gym.wording import counted
 from ..presets import PRINTED_EPISODES
 from ..registry import stored_name
 from .flags import add_run_flags, check_flags_apply, flag
-from .terminal import print_table
+from .terminal import print_rows
 
 if TYPE_CHECKING:
     from ..experiment.run import Training
@@ -102,7 +102,7 @@ def _print_slides_table(training: "Training") -> None:
     agent = training.agent
     form = ".2f" if agent.table_holds == "q" else ".0%"
     print(f"\nAfter episode {agent.episode}:")
-    print_table(
+    print_rows(
         [
             {
                 "cell": cell,

@@ -14,7 +14,7 @@ _VANISHED_GRADIENT = 1e-8  # Adam's ε, below which it stops scaling a gradient 
 
 def foreseen(agent: Agent) -> list[str]:
     """What is plain before the first episode."""
-    table, settings, shortest = agent.task.table, agent.settings, agent.task.shortest
+    table, settings, shortest = agent.task.transitions, agent.settings, agent.task.shortest
     if table is None or shortest is None or math.isinf(shortest):
         return []
     if shortest > settings.max_steps:

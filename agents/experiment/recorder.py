@@ -38,7 +38,9 @@ class Recorder:
         # Marks are closer early on, where learning is fastest.
         rows, points = len(self.episodes) - 1, min(self.exact_points, len(self.episodes) - 1)
         self.marks = [mark + (rows - points) * mark**2 // points**2 for mark in range(points + 1)]
-        self.scorer = Scorer(agent.task.env, agent.settings.gamma) if agent.task.table else None
+        self.scorer = (
+            Scorer(agent.task.env, agent.settings.gamma) if agent.task.transitions else None
+        )
 
         self.curves: Curves = {"episode": self.episodes.astype(float)}
         self.curves["steps"] = np.zeros(len(self.episodes))
@@ -131,7 +133,7 @@ class Recorder:
 
         added = over_seeds("episode/return", sums[RETURN] / sizes)
         added |= over_seeds("episode/length", sums[LENGTH] / sizes)
-        if self.agent.task.table or self.agent.task.maze:
+        if self.agent.task.transitions or self.agent.task.maze:
             added |= over_seeds("episode/success", sums[SUCCESS] / sizes)
         for column, name in enumerate(self.agent.signals, start=SIGNALS):
             added |= over_seeds(f"agent/{name}", sums[column] / sums[SIGNAL_COUNT])
@@ -148,7 +150,7 @@ class Recorder:
 
 def exact_budget(agent: Agent) -> int:
     """How many exact points keep their cost small. A clock would make runs unrepeatable."""
-    settings, table = agent.settings, agent.task.table
+    settings, table = agent.settings, agent.task.transitions
     if table is None:
         return 10  # For the histograms.
     point_seconds = settings.seeds * table.states * (0.3e-6 if table.states <= 64 else 2e-6)

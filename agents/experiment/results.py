@@ -39,7 +39,7 @@ def _write_table(path: Path, agent: Agent) -> None:
 
 def _summary(recorder: Recorder, path: list[int]) -> dict[str, Any]:
     agent, by_seed = recorder.agent, recorder.by_seed()
-    settings, table = agent.settings, agent.task.table
+    settings, table = agent.settings, agent.task.transitions
     summary: dict[str, Any] = {
         "seeds": settings.seeds,
         "solved": None,

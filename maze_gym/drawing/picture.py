@@ -104,7 +104,7 @@ def encode_walk(picture: Image.Image, maze: Maze, path: Sequence[int]) -> bytes:
     return data.getvalue()
 
 
-def draw_table(policy: Floats) -> Image.Image:
+def draw_policy_grid(policy: Floats) -> Image.Image:
     """For envs that are not mazes: a column to each state and a row to each action."""
     cell = int(np.clip(960 // len(policy), 2, 32))
     shades = _FIRST_SHADE + np.rint(policy.T * (_SHADES - 1)).astype(np.uint8)

@@ -8,7 +8,7 @@ only shortest paths optimal, as they are for every γ just below 1.
 import numpy as np
 
 from ..arrays import Bools, Floats, row_max
-from ..table import Table
+from ..table import TransitionTable
 from .policies import best_actions
 from .scale import Scale, wandering_value
 from .solution import Solution
@@ -16,7 +16,9 @@ from .solution import Solution
 _MAX_PRIZES = 8
 
 
-def solve_by_distance(table: Table, gamma: float, horizon: int | None = None) -> Solution | None:
+def solve_by_distance(
+    table: TransitionTable, gamma: float, horizon: int | None = None
+) -> Solution | None:
     """The solution, or None where distances do not decide it."""
     step = table.step_reward
     if not table.deterministic or step is None or gamma == 0 or (gamma == 1 and step > 0):
@@ -62,7 +64,7 @@ def solve_by_distance(table: Table, gamma: float, horizon: int | None = None) ->
     return Solution(scale, scaled_q, optimal, optimal.argmax(axis=1), horizon, by_distance=True)
 
 
-def _waits(table: Table, endings: Bools, horizon: int | None) -> Floats:
+def _waits(table: TransitionTable, endings: Bools, horizon: int | None) -> Floats:
     """[state, action]: the fewest steps after that action to one of the endings, or infinity."""
     known = np.array_equal(endings, table.success & table.endings)
     steps = table.steps_to_goal if known else table.steps_to(endings)

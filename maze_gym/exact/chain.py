@@ -12,7 +12,7 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import spsolve
 
 from ..arrays import Bools, Floats
-from ..table import Table, distances
+from ..table import TransitionTable, distances
 from .elimination import Elimination, factorise
 
 _DENSE_STATES = 64
@@ -24,7 +24,7 @@ class Chain:
     """`policies` is [policy, state, action]. `flow` replaces the table's, for rescaled values."""
 
     def __init__(
-        self, table: Table, policies: Floats, flow: sparse.csr_array | None = None
+        self, table: TransitionTable, policies: Floats, flow: sparse.csr_array | None = None
     ) -> None:
         self.table, self.policies = table, policies
         self._flow = table.flow if flow is None else flow

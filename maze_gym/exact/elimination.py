@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu, spsolve_triangular
 
+from .._jit.compiling import compiled
 from ..arrays import Array, Floats
-from ..compiling import compiled
 
 _WORTH_COMPILING = 5000  # Entries of the factors.
 _SMALLEST_PIVOT = 1e-300

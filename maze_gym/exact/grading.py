@@ -66,10 +66,10 @@ class Grade:
 
     def picture(self) -> "Image.Image":
         """The policy's arrows over each cell's share of the regret."""
-        from ..drawing.picture import draw_picture, draw_table
+        from ..drawing.picture import draw_picture, draw_policy_grid
 
         if self.maze is None:
-            return draw_table(self.policy)
+            return draw_policy_grid(self.policy)
         return draw_picture(self.maze, self.policy, self.shares, heat_label="share of the regret")
 
     def _ranked(self) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, row_max
 from ..errors import checked_integer, checked_number
 from ..maze import Maze
-from ..table import Table
+from ..table import TransitionTable
 from .by_distance import solve_by_distance
 from .scale import Scale, wandering_value
 from .solution import Solution
@@ -25,7 +25,7 @@ def solve(env: Env | Maze, gamma: float = 0.95, horizon: int | None = None) -> S
     return solve_table(table_of(env), gamma, horizon)
 
 
-def solve_table(table: Table, gamma: float, horizon: int | None = None) -> Solution:
+def solve_table(table: TransitionTable, gamma: float, horizon: int | None = None) -> Solution:
     gamma = checked_number("gamma", gamma, 0, 1)
     if horizon is not None:
         horizon = checked_integer("horizon", horizon, 1)
@@ -77,7 +77,7 @@ def _ties(q: Floats) -> Bools:
         return np.asarray((q == best) | (q >= best - TIE * abs(best)))
 
 
-def _towards_goal(table: Table) -> Ints:
+def _towards_goal(table: TransitionTable) -> Ints:
     """A first policy that is nearly right in most mazes, which saves most of the iterations."""
     far = 2.0 * table.states
     ahead = np.minimum(table.steps_to_goal, far)[table.next_state]
@@ -85,7 +85,7 @@ def _towards_goal(table: Table) -> Ints:
     return np.asarray((ahead.min(axis=2) * far + table.expected(ahead)).argmin(axis=1))
 
 
-def _first_scale(table: Table, gamma: float) -> Scale:
+def _first_scale(table: TransitionTable, gamma: float) -> Scale:
     """Units from distances: no value is much above γ^(steps to the nearest reward)."""
     longest = table.steps_to_goal[np.isfinite(table.steps_to_goal)].max(initial=0)
     if gamma == 0 or gamma**longest > 1e-3:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, row_max
 from ..errors import InputError
-from ..table import Table
+from ..table import TransitionTable
 
 _ROUNDING = 1e-4  # Allowed in a row's sum, as float32 and printed tables have it.
 
@@ -24,7 +24,7 @@ def evenly(actions: Bools) -> Floats:
     return np.asarray(chances / np.einsum("...a->...", chances)[..., None])
 
 
-def follow(table: Table, actions: Ints) -> list[int]:
+def follow(table: TransitionTable, actions: Ints) -> list[int]:
     """The states from the first start, by each action's likeliest outcome, to an end or a loop."""
     taken = np.arange(table.states), actions
     outcome = table.probability[taken].argmax(axis=1)
@@ -38,7 +38,7 @@ def follow(table: Table, actions: Ints) -> list[int]:
     return path
 
 
-def as_probabilities(policy: Any, table: Table) -> Floats:
+def as_probabilities(policy: Any, table: TransitionTable) -> Floats:
     """From probabilities, an action for each state, one of our agents, or a function."""
     if callable(getattr(policy, "probabilities", None)):
         policy = policy.probabilities()[0]
@@ -71,7 +71,7 @@ def as_probabilities(policy: Any, table: Table) -> Floats:
     return np.asarray(array / sums)
 
 
-def from_mapping(q_values: Any, table: Table) -> Any:
+def from_mapping(q_values: Any, table: TransitionTable) -> Any:
     """A dict by state, or by (state, action), as an array. Anything else passes through."""
     if not isinstance(q_values, Mapping):
         return q_values
@@ -105,7 +105,7 @@ def _one_hot(actions: Floats, count: int) -> Floats:
     return np.eye(count).take(actions.astype(int), axis=0)
 
 
-def _tabulate(function: Any, table: Table) -> Floats:
+def _tabulate(function: Any, table: TransitionTable) -> Floats:
     def ask(state: int) -> Floats:
         answer = function(state)
         if isinstance(answer, tuple) and len(answer) == 2 and answer[1] is None:

@@ -15,13 +15,13 @@ import numpy as np
 from scipy import sparse
 
 from ..arrays import Floats
-from ..table import Table
+from ..table import TransitionTable
 from .chain import Chain
 
 _LARGEST_EXPONENT = 650  # Leaves room below overflow, for products with rewards.
 
 
-def wandering_value(table: Table, gamma: float) -> float:
+def wandering_value(table: TransitionTable, gamma: float) -> float:
     """The value of never finishing, where every step pays the same; else 0."""
     step = table.step_reward or 0.0
     if gamma == 1:
@@ -31,13 +31,13 @@ def wandering_value(table: Table, gamma: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    table: Table
+    table: TransitionTable
     gamma: float
     log_unit: Floats
     offset: float = 0.0  # Either 0 or the value of wandering.
 
     @classmethod
-    def plain(cls, table: Table, gamma: float) -> "Scale":
+    def plain(cls, table: TransitionTable, gamma: float) -> "Scale":
         return cls(table, gamma, np.zeros(table.states))
 
     @cached_property

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, row_max
-from ..table import Table
+from ..table import TransitionTable
 from .scale import Scale, wandering_value
 
 
@@ -22,7 +22,7 @@ class Solution:
     by_distance: bool = False  # Whether a policy is optimal just when all its moves are.
 
     @property
-    def table(self) -> Table:
+    def table(self) -> TransitionTable:
         return self.scale.table
 
     @property

@@ -11,7 +11,7 @@ from gymnasium.spaces import Discrete
 from ..env import MazeEnv
 from ..errors import InputError
 from ..maze import Maze
-from ..table import Table
+from ..table import TransitionTable
 
 Env = gymnasium.Env[Any, Any]
 
@@ -35,7 +35,7 @@ _WATCHERS = {
 }
 
 
-def table_of(env: Env | Maze) -> Table:
+def table_of(env: Env | Maze) -> TransitionTable:
     """The table of one of our envs, of a bare `Maze`, or of any env with toy_text's `P`."""
     if isinstance(env, Maze):
         return MazeEnv(env).table
@@ -105,7 +105,7 @@ def _package(kind: type) -> str:
     return kind.__module__.partition(".")[0]
 
 
-def _read_toy_text(core: Any) -> Table:
+def _read_toy_text(core: Any) -> TransitionTable:
     spaces = core.observation_space, core.action_space
     if not all(isinstance(space, Discrete) and space.start == 0 for space in spaces):
         raise InputError("exact answers need Discrete observations and actions, counted from 0")
@@ -135,9 +135,9 @@ def _read_toy_text(core: Any) -> Table:
         raise InputError("P holds a reward that is not finite or a state that does not exist")
 
     terminated, next_state = ended.astype(bool), next_state.astype(np.uint32)
-    unjudged = Table(probability, next_state, reward, terminated, terminated, start)
+    unjudged = TransitionTable(probability, next_state, reward, terminated, terminated, start)
     # `P` does not name its goals, so we take the endings that pay best.
     best = reward[unjudged.endings].max(initial=-np.inf)
-    return Table(
+    return TransitionTable(
         probability, next_state, reward, terminated, unjudged.endings & (reward == best), start
     )

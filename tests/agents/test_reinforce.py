@@ -141,7 +141,9 @@ def test_a_move_repeated_millions_of_times_is_still_summed_exactly():
     agent = Reinforce(gymnasium.make("Maze-v0", maze=["SG"], step_reward=-1), max_steps=10**6)
     always_up = np.array([[[1, 1], [0, 0], [0, 0], [0, 0]]], dtype=np.float32)
     counters = Counters(agent.arrays["stream"], agent.arrays["env_stream"], np.zeros((1, 7)))
-    batch = table_sampler(agent.task.table, agent.credit, agent.settings)(always_up, 20, counters)
+    batch = table_sampler(agent.task.transitions, agent.credit, agent.settings)(
+        always_up, 20, counters
+    )
     assert batch.counts[0, 0, 0] == 20 * 10**6
     # Each return is −1 / (1 − γ) = −20, but the time limit cuts γ / (1 − γ)² = 380 from an episode.
     assert batch.returns[0, 0, 0] == pytest.approx(20 * (-20 * 10**6 + 380), rel=1e-9)

@@ -1,7 +1,7 @@
 import sys
 from types import ModuleType
 
-from maze_gym.compiling import compiled
+from maze_gym._jit.compiling import compiled
 
 
 def test_redefining_a_callee_or_a_constant_takes_effect_as_in_a_notebook():

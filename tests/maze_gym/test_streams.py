@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from maze_gym.compiling import compiled
+from maze_gym._jit.compiling import compiled
 from maze_gym.streams import (
     Stream,
     choose,

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Bools, Floats, Ints
-from .streams import Stream, below, choose, uniform
-from .table import Table
+from ..arrays import Array, Bools, Floats, Ints
+from ..streams import Stream, below, choose, uniform
+from ..table import TransitionTable
 
 
 class Dynamics(NamedTuple):
@@ -18,7 +18,7 @@ class Dynamics(NamedTuple):
     starts: Ints
 
 
-def packed(table: Table) -> tuple[Array, ...]:
+def packed(table: TransitionTable) -> tuple[Array, ...]:
     """The fields of `Dynamics`, each with a leading axis of one for `views.pick` to take off."""
     return tuple(getattr(table, name)[None] for name in Dynamics._fields)
 

@@ -1,0 +1,1 @@
+"""Compiling plain functions, raw views of arrays, and sampling the transition table."""

@@ -10,12 +10,12 @@ from .sarsa import Sarsa
 from .softmax_pg import SoftmaxPolicyGradient
 
 if TYPE_CHECKING:
+    from .checks.gradient_check import check_gradient
+    from .checks.gradients import exact_gradient
     from .experiment.board import Board
     from .experiment.checkpoint import load, save
     from .experiment.recorder import learning_curves
     from .experiment.run import resume, train
-    from .gradient_check import check_gradient
-    from .gradients import exact_gradient
     from .reinforce import Reinforce
 
 __all__ = [
@@ -38,8 +38,8 @@ __all__ = [
 _LAZY = {
     "Board": "experiment.board",
     "Reinforce": "reinforce",
-    "check_gradient": "gradient_check",
-    "exact_gradient": "gradients",
+    "check_gradient": "checks.gradient_check",
+    "exact_gradient": "checks.gradients",
     "learning_curves": "experiment.recorder",
     "load": "experiment.checkpoint",
     "resume": "experiment.run",

@@ -9,7 +9,7 @@ from torch import Tensor
 from maze_gym.arrays import Floats
 from maze_gym.streams import seed_words
 
-from .gradients import exact_weights
+from .checks.gradients import exact_weights
 from .network import forward
 from .neural import NeuralAgent
 from .rollouts import Counters

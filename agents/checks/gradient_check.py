@@ -21,6 +21,9 @@ from maze_gym.exact.tables import Env, table_of
 from maze_gym.streams import MAX_SEED
 from maze_gym.table import TransitionTable
 
+from ..neural import one_torch_thread
+from ..rollouts import single_episodes
+from ..task import Task
 from .gradients import (
     all_observations,
     differentiate,
@@ -29,9 +32,6 @@ from .gradients import (
     log_policy_of,
     probabilities_of,
 )
-from .neural import one_torch_thread
-from .rollouts import single_episodes
-from .task import Task
 
 _FIRST_ROUND = 2000  # Episodes. Each later round doubles the total.
 _STANDARD_ERRORS = 5.0  # Returns have heavy tails, so the usual 3 would cry wolf.

@@ -1,0 +1,1 @@
+"""The exact policy gradient, and tests of estimators against it."""

@@ -1,6 +1,6 @@
 """The mazes that have names."""
 
-BUILT_IN = {
+NAMED_MAZES = {
     # Tomoshi Otsuki, "Reinforcement learning in a maze" (slides, 2017). The exit is a 17th cell.
     "maze16": """
 +---+---+---+---+---+

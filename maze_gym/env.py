@@ -11,7 +11,7 @@ from gymnasium.spaces import Discrete
 
 from .arrays import Array, Bools
 from .errors import InputError
-from .formats import MazeSource, load_maze
+from .formats import LegendSource, MazeSource, load_maze
 from .maze import Action
 from .streams import choose
 from .table import Transitions, maze_table
@@ -31,8 +31,8 @@ class MazeEnv(gymnasium.Env[Any, Any]):
     Start: one of the maze's starts, each as likely.
     End: at a goal or a trap, where `info["is_success"]` says which.
 
-    `maze`, `start` and `goal` are as for `load_maze`. With `action_mask=True`, every `info` has
-    an `"action_mask"` of the moves that meet no wall.
+    `maze`, `start`, `goal` and `legend` are as for `load_maze`. With `action_mask=True`, every
+    `info` has an `"action_mask"` of the moves that meet no wall.
     """
 
     metadata = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 8}  # noqa: RUF012
@@ -43,6 +43,7 @@ class MazeEnv(gymnasium.Env[Any, Any]):
         start: Any = None,
         goal: Any = None,
         *,
+        legend: LegendSource | None = None,
         slip: float = 0.0,
         step_reward: float = 0.0,
         goal_reward: float = 1.0,
@@ -53,7 +54,7 @@ class MazeEnv(gymnasium.Env[Any, Any]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise InputError(f"render_mode must be ansi, rgb_array or human, not {render_mode!r}")
         self.render_mode = render_mode
-        self.maze = load_maze(maze, start, goal)
+        self.maze = load_maze(maze, start, goal, legend)
         self.table = maze_table(self.maze, slip, step_reward, goal_reward, trap_reward)
         self.observation_space = Discrete(self.table.states)
         self.action_space = Discrete(len(Action))

@@ -1,6 +1,7 @@
 """The layout of a maze: its cells and its walls. Rewards and slip belong to the env."""
 
 import operator
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from .arrays import Array, Bools, Ints
 from .errors import InputError
 
 Position = tuple[int, int]
+Places = Sequence[int] | Sequence[Sequence[int]] | Ints  # One position, or several.
 
 MAX_CELLS = 2048 * 2048
 

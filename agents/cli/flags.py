@@ -99,6 +99,8 @@ def _add(group: Any, item: Field[Any], kind: Any, grid: bool) -> None:
     how: dict[str, Any] = {"metavar": _METAVARS.get(kind), "nargs": "+" if grid else None}
     if item.name in ("start", "goal"):
         how = {"type": _position, "action": "append", "metavar": "R,C"}
+    elif item.name == "legend":
+        how = {"nargs": "+", "action": "extend", "metavar": "CHARACTER=MEANING"}
     elif kind is bool and grid:
         how = {"type": _truth, "nargs": "*", "metavar": "true|false"}
     elif kind is bool:

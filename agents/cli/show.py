@@ -5,7 +5,7 @@ from pathlib import Path
 
 from maze_gym import InputError, Maze, load_maze
 from maze_gym.arrays import Floats
-from maze_gym.built_in import BUILT_IN
+from maze_gym.built_in import NAMED_MAZES
 from maze_gym.wording import counted
 
 from .flags import add_maze_flags
@@ -28,7 +28,7 @@ def run(parsed: Namespace) -> None:
     options = vars(parsed)
     what, out = options.pop("what"), options.pop("out")
     out = out and output_path(out, [".png", ".gif", ".txt", ".maze"], source=what)
-    if what in BUILT_IN or not Path(what).is_dir():
+    if what in NAMED_MAZES or not Path(what).is_dir():
         _show_maze(load_maze(what, **options), out)
     elif options:
         raise InputError("--start and --goal do not apply to a run")

@@ -73,7 +73,7 @@ def _open(options: dict[str, Any]) -> "Sweep":
     out, name = options.pop("out", None), options.pop("name", None)
     # A flag that is true or false may stand alone; all the starts or goals given are one value.
     grid: Grid = {
-        key: [values] if key in ("start", "goal") else values or [True]
+        key: [values] if key in ("start", "goal", "legend") else values or [True]
         for key, values in options.items()
     }
     if resume:

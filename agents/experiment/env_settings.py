@@ -2,12 +2,14 @@
 
 import contextlib
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
 
-from maze_gym import InputError, load_maze
+from maze_gym import InputError, Maze, load_maze
+from maze_gym.formats import LegendSource, is_file
 
 from ..settings import Checked, setting
 
@@ -25,17 +27,28 @@ class MazeSettings(Checked):
         None, "a start, as ROW,COLUMN from 0; repeat for more (default: as marked)"
     )
     goal: Any = setting(None, "a goal, as ROW,COLUMN from 0; repeat for more (default: as marked)")
+    legend: LegendSource | None = setting(
+        None,
+        "what characters of the file mean, as in 0=wall 1=floor; the meanings are wall, floor, "
+        "start, goal and trap (default: worked out from the file)",
+    )
     slip: float = setting(0.0, "the chance that a move goes sideways", 0, 1)
     step_reward: float = setting(0.0, "the reward of an ordinary step")
     goal_reward: float = setting(1.0, "the reward of the step into a goal")
     trap_reward: float = setting(0.0, "the reward of the step into a trap")
 
     def make(self) -> gymnasium.Env[Any, Any]:
-        maze = load_maze(self.maze, self.start, self.goal)
+        maze = load_maze(self.maze, self.start, self.goal, self.legend)
         return gymnasium.make("Maze-v0", maze=maze, **self.dynamics())
 
     def dynamics(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, float)}
+
+
+def load_mazes(sources: Sequence[str], legend: LegendSource | None) -> list[Maze]:
+    """The mazes of a sweep. Its legend is for the files among them."""
+    files = list(filter(is_file, sources)) or sources
+    return [load_maze(source, legend=legend if source in files else None) for source in sources]
 
 
 def is_ours(env: object) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from maze_gym import InputError
-from maze_gym.built_in import BUILT_IN as MAZES
+from maze_gym.built_in import NAMED_MAZES
 from maze_gym.generators import is_spec
 
 from ..registry import BUILT_IN, settings_class
@@ -88,9 +88,9 @@ def read_grid(path: Path) -> Grid:
     grid: Grid = {}
     for key, value in content.items():
         name = key.lower().replace("-", "_")
-        if isinstance(value, dict):
+        if isinstance(value, dict) and name != "legend":
             raise InputError(f"{path}: write the settings at the top level, not under [{key}]")
-        is_list = isinstance(value, list) and name not in ("start", "goal")
+        is_list = isinstance(value, list) and name not in ("start", "goal", "legend")
         grid[name] = value if is_list else [value]
     if "maze" in grid:
         grid["maze"] = [_beside(path, str(maze)) for maze in grid["maze"]]
@@ -111,5 +111,7 @@ def check_runs_no_code(grid: Grid, source: Path) -> None:
 
 def _beside(path: Path, maze: str) -> str:
     """A maze file is looked for beside the TOML file first."""
-    is_file = maze.lower() not in MAZES and not is_spec(maze) and (path.parent / maze).exists()
+    is_file = (
+        maze.lower() not in NAMED_MAZES and not is_spec(maze) and (path.parent / maze).exists()
+    )
     return str(path.parent / maze) if is_file else maze

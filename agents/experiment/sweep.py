@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 import joblib
 
-from maze_gym import InputError, load_maze
+from maze_gym import InputError
 
 from ..parallel import usable_cores
+from .env_settings import load_mazes
 from .files import new_folder, read_json, reading, write, write_json
 from .folder import SETTINGS, SUMMARY, SWEEP, Run
 from .grid import Cell, Grid, cells_of, check_runs_no_code
@@ -36,7 +37,7 @@ class Sweep:
     @classmethod
     def start(cls, grid: Grid, out: Path, name: str | None = None) -> "Sweep":
         sweep = cls(out, grid)
-        mazes = [load_maze(maze) for maze in grid.get("maze", [])]
+        mazes = load_mazes(grid.get("maze", []), grid.get("legend", [None])[0])
         sweep.folder = new_folder(out, name or "sweep", dated=not name)
         for index, maze in enumerate(mazes):
             write(sweep._maze_file(index), f"{maze}\n")
@@ -97,6 +98,7 @@ class Sweep:
         if "maze" in options:
             copy = self._maze_file(self.grid["maze"].index(options["maze"]))
             options |= {"maze": copy.read_text(), "label": Path(options["maze"]).name}
+            options.pop("legend", None)  # The copy is in our own characters.
         return cell.name, options, None if remote else (self.folder / cell.name).resolve()
 
     def _receive(self, name: str, files: dict[str, bytes]) -> None:

@@ -2,29 +2,37 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..built_in import BUILT_IN
+from ..built_in import NAMED_MAZES
 from ..errors import InputError
 from ..generators import generate_from_spec, is_spec
-from ..maze import Maze
+from ..maze import Maze, Places
 from . import block_grid, moving_ai, png, wall_drawing
 from .characters import numbered_lines
 
 MazeSource = Maze | str | os.PathLike[str] | Sequence[Any] | np.ndarray[Any, Any]
+LegendSource = Mapping[str, str] | Mapping[int, str] | Sequence[str]
 
 MAX_FILE_BYTES = 128 * 2**20
 
 
-def load_maze(source: MazeSource, start: Any = None, goal: Any = None) -> Maze:
+def load_maze(
+    source: MazeSource,
+    start: Places | None = None,
+    goal: Places | None = None,
+    legend: LegendSource | None = None,
+) -> Maze:
     """Load a built-in name, a generator spec, a file, text, rows of text or a 0/1 array.
 
     `start` and `goal` replace the maze's own marks. Each is (row, column) or a list of those.
     """
+    if legend:
+        raise InputError("no format takes a legend yet")
     return _load(source).marked(start, goal)
 
 
@@ -35,6 +43,17 @@ def save_maze(maze: Maze, path: str | os.PathLike[str]) -> None:
     Path(path).write_text(f"{maze}\n", encoding="ascii")
 
 
+def is_file(source: object) -> bool:
+    """Whether `load_maze` takes `source` for the path of a file."""
+    if isinstance(source, str):
+        return not ("\n" in source or is_spec(source) or _name(source) in NAMED_MAZES)
+    return isinstance(source, os.PathLike)
+
+
+def _name(source: str) -> str:
+    return source.lower().replace("_", "-")
+
+
 def _load(source: MazeSource) -> Maze:
     if isinstance(source, Maze):
         return source
@@ -42,8 +61,8 @@ def _load(source: MazeSource) -> Maze:
         return _read_file(Path(source))
     if isinstance(source, str):
         name = source.lower().replace("_", "-")
-        if "\n" in source or name in BUILT_IN:
-            return _read_text(BUILT_IN.get(name, source))
+        if "\n" in source or name in NAMED_MAZES:
+            return _read_text(NAMED_MAZES.get(name, source))
         return generate_from_spec(source) if is_spec(source) else _read_file(Path(source))
     if not isinstance(source, Sequence | np.ndarray) or getattr(source, "ndim", 1) == 0:
         raise InputError(f"cannot make a maze from {type(source).__name__}")
@@ -58,7 +77,7 @@ def _read_file(path: Path) -> Maze:
             data = file.read(MAX_FILE_BYTES + 1)
     except FileNotFoundError:
         raise InputError(
-            f"no maze {str(path)!r}: it is not a file, a built-in name ({', '.join(BUILT_IN)}) "
+            f"no maze {str(path)!r}: it is not a file, a built-in name ({', '.join(NAMED_MAZES)}) "
             "or a generator spec such as dfs:10x10 or wilson:10x10"
         ) from None
     except OSError as error:

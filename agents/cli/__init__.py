@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from maze_gym import InputError
 
-from ..experiment.stopping import dropped_work_is_running
+from ..experiment.stopping import start_watchdog
 from . import compare, play, show, solve, sweep, train
 
 _COMMANDS = {
@@ -40,10 +40,8 @@ def program() -> NoReturn:
     # torch and numba make millions of objects that live to the end. Left to itself, the garbage
     # collector would spend a third of a short run looking them over, at import and at exit.
     gc.set_threshold(500_000)
+    start_watchdog()
     code = main()
-    if dropped_work_is_running():  # SciPy's solvers fail noisily if Python shuts down under them.
-        sys.stdout.flush()
-        os._exit(code)
     gc.freeze()
     sys.exit(code)
 

@@ -38,7 +38,7 @@ def run(parsed: Namespace) -> int:
     from tqdm import tqdm
 
     from ..experiment.files import exclusive
-    from ..experiment.stopping import stopping_workers
+    from ..experiment.stopping import saying_if_stopped, stopping_workers
     from ..experiment.sweep import on_cluster
 
     options = vars(parsed)
@@ -54,14 +54,10 @@ def run(parsed: Namespace) -> int:
         bar = tqdm(
             total=len(sweep.cells), initial=done, unit=" cells", delay=1, leave=False, disable=None
         )
-        with exclusive(sweep.folder):
-            try:
-                with bar, stopping_workers():
-                    errors = sweep.run(jobs, dask is not None, bar.update)
-            except KeyboardInterrupt:
-                resume = shlex.join(["maze-gym", "sweep", "--resume", str(sweep.folder)])
-                print(f"\nStopped. To go on: {resume}", file=sys.stderr)
-                raise
+        resume = shlex.join(["maze-gym", "sweep", "--resume", str(sweep.folder)])
+        with exclusive(sweep.folder), saying_if_stopped(f"\nStopped. To go on: {resume}"):
+            with bar, stopping_workers():
+                errors = sweep.run(jobs, dask is not None, bar.update)
             _report(sweep, errors)
     return 1 if errors else 0
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from maze_gym import InputError
 from maze_gym.wording import counted
 
+from ..experiment.stopping import saying_if_stopped
 from ..presets import PRINTED_EPISODES
 from ..registry import stored_name
 from .flags import add_run_flags, check_flags_apply, flag
@@ -66,13 +67,9 @@ def run(parsed: Namespace) -> None:
             unprinted.remove(agent.episode)
             _print_slides_table(training)
 
-    try:
-        with bar:
-            finished = training.run(watch)
-    except (KeyboardInterrupt, OSError):
-        resume = shlex.join(["maze-gym", "train", "--resume", str(training.folder)])
-        print(f"\nStopped. To go on from the last checkpoint: {resume}", file=sys.stderr)
-        raise
+    resume = shlex.join(["maze-gym", "train", "--resume", str(training.folder)])
+    with saying_if_stopped(f"\nStopped. To go on from the last checkpoint: {resume}"), bar:
+        finished = training.run(watch)
     print_report(finished)
     print(f"See the curves: {shlex.join(['tensorboard', '--logdir', str(training.folder.parent)])}")
 

@@ -25,12 +25,11 @@ from .pictures import greedy_path, policy_picture
 from .plan import Plan
 from .recorder import Recorder
 from .results import write_results
-from .stopping import StopRequest, stop_requests
+from .stopping import stop_requests
 
 CHECKPOINT_SECONDS = 3.0
 
 _PICTURES = 9  # And one of the untrained agent. TensorBoard shows ten.
-_QUICK_TO_SCORE = 20_000  # Seeds × states. More can take long enough to keep Ctrl-C waiting.
 _METRICS = "exact/solved", "exact/regret", "exact/greedy_regret", "episode/return", "episode/length"
 
 Watcher = Callable[["Training"], None]
@@ -106,7 +105,7 @@ class Training:
             try:
                 while not recorder.finished and stop.number is None:
                     if recorder.at_mark:
-                        self._mark(stop)
+                        self._mark()
                     else:
                         self._log(*recorder.train())
                     self._board.flush()
@@ -123,19 +122,10 @@ class Training:
                 raise
             self._save()
 
-    def _mark(self, stop: StopRequest) -> None:
-        """Score the seeds and log the result, unless a signal comes first."""
+    def _mark(self) -> None:
+        """Score the seeds and log the result."""
         recorder, board, episode = self.recorder, self._board, self.agent.episode
-
-        def measure() -> tuple[Curves, tuple[bytes, tuple[int, int]] | None]:
-            return recorder.measure(), self._picture()
-
-        size = self.agent.settings.seeds * self.agent.task.spaces.inputs
-        is_slow = size > _QUICK_TO_SCORE or getattr(self.agent.settings, "check_gradient", False)
-        measured = stop.unless_stopped(measure) if is_slow else measure()
-        if measured is None:
-            return
-        by_seed, picture = measured
+        by_seed, picture = recorder.measure(), self._picture()
         self._log(*recorder.mark(by_seed))
         if picture:
             board.image(episode, "policy/over_values", *picture)

@@ -1,9 +1,6 @@
 """Run a grid's cells on all cores or on a Dask cluster. Each cell is an ordinary run folder."""
 
 import contextlib
-import multiprocessing
-import os
-import signal
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool
@@ -21,7 +18,7 @@ from .folder import SETTINGS, SUMMARY, SWEEP, Run
 from .grid import Cell, Grid, cells_of, check_runs_no_code
 from .plan import Plan
 from .run import Training
-from .stopping import linger_when_terminated
+from .stopping import become_worker
 
 
 class Outcome(NamedTuple):
@@ -71,7 +68,9 @@ class Sweep:
         def collect(cells: list[Cell], workers: int) -> None:
             threads = 1 if dask else max(usable_cores() // min(workers, len(cells)), 1)
             calls = [joblib.delayed(_run_cell)(*self._job(cell, dask), threads) for cell in cells]
-            parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
+            parallel = joblib.Parallel(
+                workers, return_as="generator_unordered", batch_size=1, initializer=become_worker
+            )
             for name, error, files in parallel(calls):
                 del waiting[name]
                 if error:
@@ -131,8 +130,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
 def _run_cell(name: str, options: dict[str, Any], folder: Path | None, threads: int) -> Outcome:
     try:
         if folder is not None:
-            linger_when_terminated()
-            _training_in(folder, options, threads).run(_stop_if_orphaned)
+            _training_in(folder, options, threads).run()
             return Outcome(name)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch) / name
@@ -154,10 +152,3 @@ def _training_in(folder: Path, options: dict[str, Any], threads: int) -> Trainin
         training.settle(folder)
     training.agent.threads = threads
     return training
-
-
-def _stop_if_orphaned(_: object) -> None:
-    """A worker that outlived a killed sweep would keep its cell locked against a resume."""
-    parent = multiprocessing.parent_process()
-    if parent is not None and parent.pid != os.getppid():
-        signal.raise_signal(signal.SIGTERM)

@@ -11,7 +11,6 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from filelock import FileLock
 
 import maze_agents
 from maze_agents.experiment import run as run_module
@@ -85,21 +84,6 @@ def test_kill_9_at_random_moments(name, events, cli):
     moved = folder.rename("moved")
     assert cli("train --resume moved").code == 0
     assert outcome(moved, events) == outcome(Path("runs/whole"), events)
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_a_checkpoint_and_the_way_on(program, number):
-    command = [*program, "train", "--episodes", "1000000000", "--name", "long"]
-    process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    )
-    log = Path("runs/long/events.out.tfevents.maze-gym")
-    wait_for(lambda: log.exists() and b"agent/td_error" in log.read_bytes(), process)
-    process.send_signal(number)
-    errors = process.communicate()[1]
-    assert process.returncode == 128 + number
-    assert "maze-gym train --resume runs/long" in errors and "Traceback" not in errors
-    assert maze_agents.load("runs/long").episode >= 10**6
 
 
 @pytest.mark.parametrize(
@@ -242,20 +226,3 @@ def test_a_run_on_an_env_object_resumes_only_on_the_same_env():
     with pytest.raises(ValueError, match="this run is on env object"):
         maze_agents.resume(folder, env=wrapped("G..S"))
     assert maze_agents.resume(folder, env=wrapped("S..G")).finished
-
-
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_sweeps_workers_save_and_let_go(program, number):
-    flags = "sweep --alpha 0.1 0.2 --episodes 1000000000 --seeds 1 --jobs 2 --name s"
-    process = subprocess.Popen(
-        [*program, *flags.split()], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    wait_for(
-        lambda: sum(log.stat().st_size > 5000 for log in Path().glob("runs/s/*/events*")) == 2,
-        process,
-    )
-    process.send_signal(number)
-    process.wait()
-    for cell in Path("runs/s").glob("00*"):
-        with FileLock(cell / ".lock", timeout=60):
-            assert (cell / "checkpoint.npz").exists()

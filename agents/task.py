@@ -81,7 +81,7 @@ class Task:
 
     @property
     def is_bare_maze(self) -> bool:
-        return tables.is_bare_maze(self.env)
+        return bool(self.maze) and self.spaces.discrete and tables.equals_its_table(self.env)
 
     @cached_property
     def shortest(self) -> float | None:

@@ -13,6 +13,7 @@ from .arrays import Array, Bools
 from .errors import InputError
 from .formats import LegendSource, MazeSource, load_maze
 from .maze import Action
+from .observations import ObservationName, make_observer
 from .streams import choose
 from .table import Transitions, maze_table
 
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
 class MazeEnv(gymnasium.Env[Any, Any]):
     """Walk from a start to a goal.
 
-    Observation: the agent's state, which numbers the open cells row by row.
+    Observation: by default the agent's "state", which numbers the open cells row by row. With
+        `observation="one-hot"` it is that number as a vector, and with "position" the row and
+        the column, each scaled to lie from 0 to 1.
     Actions: 0 up, 1 right, 2 down, 3 left. A move into a wall stays in place. With probability
         `slip` the move goes sideways instead, to the left or the right alike.
     Reward: `goal_reward` for the step into a goal, `trap_reward` for the step into a trap, and
@@ -44,6 +47,7 @@ class MazeEnv(gymnasium.Env[Any, Any]):
         goal: Any = None,
         *,
         legend: LegendSource | None = None,
+        observation: ObservationName = "state",
         slip: float = 0.0,
         step_reward: float = 0.0,
         goal_reward: float = 1.0,
@@ -56,7 +60,9 @@ class MazeEnv(gymnasium.Env[Any, Any]):
         self.render_mode = render_mode
         self.maze = load_maze(maze, start, goal, legend)
         self.table = maze_table(self.maze, slip, step_reward, goal_reward, trap_reward)
-        self.observation_space = Discrete(self.table.states)
+        self.observer = make_observer(observation, self.maze)
+        self._shows_state = self.observer.kind == "state"
+        self.observation_space = self.observer.space
         self.action_space = Discrete(len(Action))
         self.P = Transitions(self.table)
         self.initial_state_distrib = self.table.start_probability.copy()
@@ -74,7 +80,7 @@ class MazeEnv(gymnasium.Env[Any, Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, dict[str, Any]]:
+    ) -> tuple[int | Array, dict[str, Any]]:
         if options and {"start", "goal"} & options.keys():
             raise InputError("start and goal are arguments of gymnasium.make, not options of reset")
         super().reset(seed=seed)
@@ -82,9 +88,10 @@ class MazeEnv(gymnasium.Env[Any, Any]):
         self.s = int(starts[self.np_random.integers(len(starts)) if len(starts) > 1 else 0])
         if self.render_mode == "human":
             self.render()
-        return self.s, {"action_mask": self._info_mask()} if self.reports_mask else {}
+        observation = self.s if self._shows_state else self.observer.of_state(self.s)
+        return observation, {"action_mask": self._info_mask()} if self.reports_mask else {}
 
-    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int) -> tuple[int | Array, float, bool, bool, dict[str, Any]]:
         try:
             move = index(action)
         except TypeError:
@@ -105,7 +112,8 @@ class MazeEnv(gymnasium.Env[Any, Any]):
             info["action_mask"] = self._info_mask()
         if self.render_mode == "human":
             self.render()
-        return self.s, self._reward[outcome], terminated, False, info
+        observation = self.s if self._shows_state else self.observer.of_state(self.s)
+        return observation, self._reward[outcome], terminated, False, info
 
     def action_masks(self) -> Bools:
         """Which moves from the current state meet no wall."""

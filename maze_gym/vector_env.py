@@ -42,10 +42,12 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         step_limit = _NO_LIMIT
         if max_episode_steps not in (None, -1):
             step_limit = checked_integer("max_episode_steps", max_episode_steps, 1, _NO_LIMIT - 1)
+        self.time_limit = None if step_limit == _NO_LIMIT else step_limit
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
         self.single_env = MazeEnv(**options)
         self.maze = self.single_env.maze
+        self._observer = self.single_env.observer
         self.render_mode = self.single_env.render_mode
         self.single_observation_space = self.single_env.observation_space
         self.single_action_space = self.single_env.action_space
@@ -82,7 +84,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         self._restart(self._world, self._states, self._elapsed, self._words, chosen)
         if self.render_mode == "human":
             self.render()
-        return self._states.astype(np.int64), self._mask_info(chosen)
+        return self._observer(self._states), self._mask_info(chosen)
 
     def _seed(self, seed: Any, chosen: Bools) -> None:
         if np.ndim(seed) == 0:
@@ -125,17 +127,20 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
 
         info: dict[str, Any] = {"is_success": success, "_is_success": stepped}
         if ended and self._same_step:
-            info = self._restart_at_once(observations, terminated | truncated, success)
-            observations = self._states.astype(np.int64)
+            info = self._restart_at_once(terminated | truncated, success)
+            observations = self._observer(self._states)
+        elif self._observer.kind != "state":
+            observations = self._observer(observations)
         if self.single_env.reports_mask:
             info |= self._mask_info(np.ones(count, dtype=bool))
         if self.render_mode == "human":
             self.render()
         return observations, rewards, terminated, truncated, info
 
-    def _restart_at_once(self, last: Array, ended: Bools, success: Bools) -> dict[str, Any]:
+    def _restart_at_once(self, ended: Bools, success: Bools) -> dict[str, Any]:
         final_observations = np.full(self.num_envs, None, dtype=object)
-        final_observations[ended] = last[ended]
+        last = self._observer(self._states[ended])
+        final_observations[ended] = last if last.ndim == 1 else np.fromiter(last, object)
         final_info = {"is_success": success, "_is_success": ended.copy(), **self._mask_info(ended)}
         self._restart(self._world, self._states, self._elapsed, self._words, ended)
         info = {"final_obs": final_observations, "final_info": final_info}

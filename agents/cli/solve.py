@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--json", action="store_true", help="print the whole answer as JSON")
     how.add_argument("--out", metavar="FILE", help="save a picture (.png) or the walk (.gif)")
-    add_maze_flags(parser, kinds(MazeSettings).keys() - {"maze"})
+    add_maze_flags(parser, kinds(MazeSettings).keys() - {"maze", "observation"})
 
 
 def run(parsed: Namespace) -> None:

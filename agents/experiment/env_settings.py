@@ -10,6 +10,7 @@ import gymnasium
 
 from maze_gym import InputError, Maze, load_maze
 from maze_gym.formats import LegendSource, is_file
+from maze_gym.observations import ObservationName
 
 from ..settings import Checked, setting
 
@@ -32,6 +33,9 @@ class MazeSettings(Checked):
         "what characters of the file mean, as in 0=wall 1=floor; the meanings are wall, floor, "
         "start, goal and trap (default: worked out from the file)",
     )
+    observation: ObservationName = setting(
+        "state", "what the agent sees: its state's number, that as a vector, or its row and column"
+    )
     slip: float = setting(0.0, "the chance that a move goes sideways", 0, 1)
     step_reward: float = setting(0.0, "the reward of an ordinary step")
     goal_reward: float = setting(1.0, "the reward of the step into a goal")
@@ -39,7 +43,11 @@ class MazeSettings(Checked):
 
     def make(self) -> gymnasium.Env[Any, Any]:
         maze = load_maze(self.maze, self.start, self.goal, self.legend)
-        return gymnasium.make("Maze-v0", maze=maze, **self.dynamics())
+        return gymnasium.make("Maze-v0", maze=maze, **self.env_options())
+
+    def env_options(self) -> dict[str, Any]:
+        """All that the env needs beside its maze."""
+        return {**self.dynamics(), "observation": self.observation}
 
     def dynamics(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, float)}

@@ -90,7 +90,7 @@ class Plan:
         return {
             "agent": stored_name(type(agent)),
             "label": self.label,
-            "maze": self.maze and self.maze.dynamics(),
+            "maze": self.maze and self.maze.env_options(),
             "settings": asdict(agent.settings),
             "exact_points": exact_points,
             "versions": {

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from .optimum import solve
-from .tables import Env
+from .tables import Env, observer_of
 
 
 class RecordRegret(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -22,20 +22,21 @@ class RecordRegret(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Record
         super().__init__(env)
         solution = solve(env, gamma)
         self._gaps = solution.scaled_gaps * np.exp(solution.scale.log_unit)[:, None]
+        self._state_of = observer_of(env).state_of
         self._gamma = solution.gamma
         self._state, self._discount, self._total = 0, 1.0, 0.0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        self._state, info = self.env.reset(seed=seed, options=options)
-        self._discount, self._total = 1.0, 0.0
-        return self._state, info
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._state, self._discount, self._total = self._state_of(observation), 1.0, 0.0
+        return observation, info
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        state, reward, terminated, truncated, info = self.env.step(action)
-        regret = self._gaps.item(int(self._state), int(action))
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        regret = self._gaps.item(self._state, int(action))
         self._total += self._discount * regret
-        self._state, self._discount = state, self._discount * self._gamma
+        self._state, self._discount = self._state_of(observation), self._discount * self._gamma
         info = {**info, "regret": regret, "episode_regret": self._total}
-        return state, reward, terminated, truncated, info
+        return observation, reward, terminated, truncated, info

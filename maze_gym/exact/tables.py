@@ -1,27 +1,44 @@
 """Find the table of an env, and refuse where the env may act otherwise than its table says."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import wrappers
 from gymnasium.spaces import Discrete
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv, VectorWrapper
 
 from ..env import MazeEnv
 from ..errors import InputError
 from ..maze import Maze
+from ..observations import Observer, StateNumber
 from ..table import TransitionTable
 
 Env = gymnasium.Env[Any, Any]
+AnyEnv = Env | VectorEnv[Any, Any, Any]
 
-# What `gymnasium.make` adds. A compiled loop may skip these, as it keeps the time limit itself.
-_ADDED_BY_MAKE = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
+# A compiled loop may skip these, as it keeps the time limit and makes observations itself.
+_SKIPPABLE = (
+    wrappers.TimeLimit,
+    wrappers.OrderEnforcing,
+    wrappers.PassiveEnvChecker,
+    wrappers.FlattenObservation,
+)
 
-# Classes whose `step` and `reset` only watch. By name, so that none has to be imported.
+# Classes go by package and name here, so that none has to be imported.
+# The envs that do nothing but sample their table:
+_SAMPLERS = {
+    "gymnasium": {"CliffWalkingEnv", "FrozenLakeEnv", "TaxiEnv"},
+    "maze_gym": {"MazeEnv"},
+}
+# The wrappers whose `step` and `reset` only watch:
 _WATCHERS = {
     "gymnasium": {
         "Wrapper",
+        "VectorWrapper",
+        "DictInfoToList",
         "HumanRendering",
         "OrderEnforcing",
         "PassiveEnvChecker",
@@ -35,59 +52,126 @@ _WATCHERS = {
 }
 
 
-def table_of(env: Env | Maze) -> TransitionTable:
-    """The table of one of our envs, of a bare `Maze`, or of any env with toy_text's `P`."""
+def table_of(env: AnyEnv | Maze) -> TransitionTable:
+    """The table of one of our envs, of a bare `Maze`, or of any env with toy_text's `P`.
+
+    A vector env has a table if all its copies have the same one.
+    """
     if isinstance(env, Maze):
         return MazeEnv(env).table
-    if not isinstance(env, gymnasium.Env):
-        raise InputError(f"expected one env from gymnasium.make, not {type(env).__name__}")
-    core = env.unwrapped
-    if not hasattr(core, "P"):
-        raise InputError(f"{type(core).__name__} has no transition table `P` to compute from")
+    if not isinstance(env, gymnasium.Env | VectorEnv):
+        raise InputError(f"expected an env from gymnasium.make, not {type(env).__name__}")
+    if isinstance(env, gymnasium.Env) and not hasattr(env.unwrapped, "P"):
+        name = type(env.unwrapped).__name__
+        raise InputError(f"{name} has no transition table `P` to compute from")
     for layer in layers(env):
         if change := _change_made_by(layer):
             raise InputError(f"the transition table may be untrue of this env, because {change}")
-    return core.table if isinstance(core, MazeEnv) else _read_toy_text(core)
+    return _shared_table(env) if isinstance(env, VectorEnv) else _own_table(env.unwrapped)
 
 
-def maze_of(env: Env | Maze) -> Maze | None:
+def observer_of(env: AnyEnv | Maze) -> Observer:
+    """What the env shows of each state, for any env that `table_of` accepts."""
+    if isinstance(env, Maze):
+        return StateNumber(len(env.positions))
+    if isinstance(env, VectorEnv):
+        observer = observer_of(_copies(env)[0])
+    elif isinstance(env.unwrapped, MazeEnv):
+        observer = env.unwrapped.observer
+    else:
+        observer = StateNumber(_count(env.unwrapped.observation_space))
+    return observer.flattened() if any(map(_flattens, layers(env))) else observer
+
+
+def maze_of(env: AnyEnv | Maze) -> Maze | None:
     if isinstance(env, Maze):
         return env
+    if isinstance(env, VectorEnv):
+        mazes = set(map(maze_of, _copies(env)))
+        return mazes.pop() if len(mazes) == 1 else None
     return env.unwrapped.maze if isinstance(env.unwrapped, MazeEnv) else None
 
 
-def is_bare_maze(env: Env) -> bool:
-    """Whether sampling the table in place of calling the env would skip nothing of the user's."""
-    *outer, core = layers(env)
-    return (
-        type(core) is MazeEnv
-        and core.render_mode != "human"
-        and all(type(layer) in _ADDED_BY_MAKE for layer in outer)
-        and not any(map(_change_made_by, layers(env)))
-    )
-
-
-def time_limit(env: Env) -> int | None:
+def time_limit(env: AnyEnv | Maze) -> int | None:
+    """The step at which the env cuts an episode short, if it ever does."""
+    if isinstance(env, Maze):
+        return None
+    if isinstance(env, VectorEnv):
+        if hasattr(env.unwrapped, "single_env"):
+            return env.unwrapped.time_limit  # type: ignore[attr-defined, no-any-return]
+        limits = set(map(time_limit, _copies(env)))
+        if len(limits) > 1:
+            raise InputError("the copies in this vector env have different time limits")
+        return limits.pop()
     limited = [layer for layer in layers(env) if isinstance(layer, wrappers.TimeLimit)]
     return min((layer._max_episode_steps for layer in limited), default=None)
 
 
-def layers(env: Env) -> Iterator[Env]:
+def equals_its_table(env: Env) -> bool:
+    """Whether sampling the table in place of calling the env would skip nothing of the user's."""
+    *outer, core = layers(env)
+    if not _listed(type(core), _SAMPLERS) or core.render_mode == "human":
+        return False
+    if not all(type(layer) in _SKIPPABLE for layer in outer):
+        return False
+    try:
+        table = table_of(env)
+    except InputError:
+        return False
+    return bool(np.ptp(table.start_probability[table.starts]) == 0)
+
+
+def layers(env: AnyEnv) -> Iterator[AnyEnv]:
     """The wrappers from the outside in, then the env itself."""
-    while isinstance(env, gymnasium.Wrapper):
+    while isinstance(env, gymnasium.Wrapper | VectorWrapper):
         yield env
         env = env.env
     yield env
 
 
-def _change_made_by(layer: Env) -> str | None:
+def _copies(env: VectorEnv[Any, Any, Any]) -> list[Env]:
+    """Single envs that between them act as every copy does."""
+    core = env.unwrapped
+    if isinstance(core, SyncVectorEnv):
+        return list(core.envs)
+    if isinstance(core, AsyncVectorEnv):  # Its own are in other processes, so make them again.
+        return [make() for make in dict.fromkeys(core.env_fns)]
+    # Ours goes by its attribute, as importing the class would load numba.
+    if isinstance(single_env := getattr(core, "single_env", None), MazeEnv):
+        return [single_env]
+    raise InputError(f"{type(core).__name__} has no transition table `P` to compute from")
+
+
+def _shared_table(env: VectorEnv[Any, Any, Any]) -> TransitionTable:
+    copies = _copies(env)
+    first, *others = map(table_of, copies)
+    if isinstance(env.unwrapped, AsyncVectorEnv):  # Check that they were made again alike.
+        others += map(_own_table, env.unwrapped.get_attr("unwrapped"))
+    if not all(
+        np.array_equal(getattr(first, array.name), getattr(other, array.name))
+        for other in others
+        for array in fields(TransitionTable)
+    ):
+        raise InputError("the copies in this vector env differ, so no one table is true of it")
+    return first
+
+
+def _own_table(core: Env) -> TransitionTable:
+    return core.table if isinstance(core, MazeEnv) else _read_toy_text(core)
+
+
+def _flattens(layer: AnyEnv) -> bool:
+    return type(layer) in (wrappers.FlattenObservation, wrappers.vector.FlattenObservation)
+
+
+def _change_made_by(layer: AnyEnv) -> str | None:
     name = type(layer).__name__
     for method in ("step", "reset"):
         if method in vars(layer):
             return f"the {method} method of its {name} has been replaced"
         owners = [kind for kind in type(layer).__mro__ if method in vars(kind)]
-        if isinstance(layer, gymnasium.Wrapper):
-            if owners[0].__name__ not in _WATCHERS.get(_package(owners[0]), ()):
+        if isinstance(layer, gymnasium.Wrapper | VectorWrapper):
+            if not _flattens(layer) and not _listed(owners[0], _WATCHERS):
                 return f"the wrapper {name} can change observations, actions or rewards"
         # Above the class that made the table there is only `gymnasium.Env`.
         elif len(owners) > 2 and _package(owners[-2]) in ("gymnasium", "maze_gym"):
@@ -101,17 +185,24 @@ def _change_made_by(layer: Env) -> str | None:
     return None
 
 
+def _listed(kind: type, names: dict[str, set[str]]) -> bool:
+    return kind.__name__ in names.get(_package(kind), ())
+
+
 def _package(kind: type) -> str:
     return kind.__module__.partition(".")[0]
 
 
-def _read_toy_text(core: Any) -> TransitionTable:
-    spaces = core.observation_space, core.action_space
-    if not all(isinstance(space, Discrete) and space.start == 0 for space in spaces):
+def _count(space: gymnasium.Space[Any]) -> int:
+    if not isinstance(space, Discrete) or space.start != 0:
         raise InputError("exact answers need Discrete observations and actions, counted from 0")
+    return int(space.n)
+
+
+def _read_toy_text(core: Any) -> TransitionTable:
+    states, actions = _count(core.observation_space), _count(core.action_space)
     if not hasattr(core, "initial_state_distrib"):
         raise InputError("the env has no `initial_state_distrib` to say where episodes start")
-    states, actions = (int(space.n) for space in spaces)
     try:
         rows = [
             [outcome for outcome in core.P[state][action] if outcome[0] > 0]

@@ -37,15 +37,26 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
         ]
     tolerance = summary["solved_tolerance"]
     standard = f"within {tolerance:.0%} of optimal" if tolerance else "optimal"
-    if seeds > 1:
+    # Runs stored by earlier releases lack the keys on the time limit.
+    limit = f"the time limit of {counted(summary.get('max_steps', 0), 'step')}"
+    if summary.get("out_of_time"):
+        verdict = (
+            f"Not solved: from at least one start, even the optimum reaches no goal within {limit}."
+        )
+    elif seeds > 1:
         verdict = f"Solved by {solved:,} of {seeds:,} seeds: their greedy policies are {standard}."
         verdict = verdict if solved else f"Not solved by any of the {seeds:,} seeds."
     elif solved:
         verdict = f"Solved: the greedy policy is {standard}."
     else:
         verdict = f"Not solved: the greedy policy is not {standard}."
+    if solved and (chance := summary.get("optimal_success", 1)) < 0.9995:
+        verdict += (
+            f" The optimum itself reaches a goal in {chance:.1%} of episodes, within {limit}."
+        )
     regret, optimum = (_number(summary[name]) for name in ("regret", "optimal_value"))
-    share = "" if summary["relative_regret"] is None else f" ({summary['relative_regret']:.1%})"
+    relative = summary["relative_regret"]
+    share = "" if relative is None or relative > 1e6 else f" ({relative:.1%})"
     return [
         verdict,
         _route(summary),
@@ -55,13 +66,29 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
 
 def _route(summary: dict[str, Any]) -> str:
     steps, shortest = summary["greedy_path_steps"], summary["shortest_path_steps"]
+    is_one, regret = summary["seeds"] == 1, summary["greedy_regret"]
     if not summary["deterministic"]:
-        return f"Moves can slip. The greedy policy's regret is {_number(summary['greedy_regret'])}."
-    whose = "The first seed's" if summary["seeds"] > 1 else "The"
+        whose = "policy's" if is_one else "policies' mean"
+        route = f"Moves can slip. The greedy {whose} regret is {_number(regret)}."
+        is_close = regret is not None and regret <= 0.01 * abs(summary["optimal_value"] or 0)
+        if is_one and is_close and not summary["solved"] and not summary.get("out_of_time"):
+            route += (
+                " That is small, but from some start, or if ties fall badly, it reaches a goal too"
+                " seldom or gains too little by it."
+            )
+        return route
     walk = "does not reach a goal" if steps is None else f"takes {counted(steps, 'step')}"
-    route = f"{whose} greedy path {walk}; the shortest possible is {shortest}."
-    if steps == shortest and not summary["first_seed_solved"]:
-        route += " But from another start, or if a tie falls otherwise, it goes wrong."
+    if steps is None and "max_steps" in summary:
+        walk += f" within {counted(summary['max_steps'], 'step')}"
+    best = "no path does" if shortest is None else f"the shortest possible is {shortest:,}"
+    whose = "The" if is_one else "The first seed's"
+    route = f"{whose} greedy path {walk}; {best}."
+    is_shortest = steps is not None and steps == shortest
+    if is_shortest and not summary["first_seed_solved"] and not summary.get("out_of_time"):
+        route += (
+            " But it goes wrong from another start or if a tie falls otherwise, or another way"
+            " pays more."
+        )
     return route
 
 

@@ -39,7 +39,9 @@ class Recorder:
         rows, points = len(self.episodes) - 1, min(self.exact_points, len(self.episodes) - 1)
         self.marks = [mark + (rows - points) * mark**2 // points**2 for mark in range(points + 1)]
         self.scorer = (
-            Scorer(agent.task.env, agent.settings.gamma) if agent.task.transitions else None
+            Scorer(agent.task.env, agent.settings.gamma, max_steps=agent.settings.max_steps)
+            if agent.task.transitions
+            else None
         )
 
         self.curves: Curves = {"episode": self.episodes.astype(float)}

@@ -1,18 +1,33 @@
 """What a finished run leaves in its folder."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from maze_gym import Action
-from maze_gym.exact.scoring import SOLVED_TOLERANCE
+from maze_gym.exact.scoring import Scorer
 
 from ..agent import Agent
 from . import advice, folder
 from .curves import as_csv
 from .files import replacing, write, write_json
 from .recorder import Recorder
+
+# The keys of a summary that are null without exact answers.
+_EXACT_KEYS = (
+    "solved",
+    "solved_tolerance",
+    "optimal_value",
+    "optimal_success",
+    "out_of_time",
+    "regret",
+    "relative_regret",
+    "greedy_regret",
+    "deterministic",
+    "first_seed_solved",
+    "greedy_path_steps",
+    "shortest_path_steps",
+)
 
 
 def write_results(place: Path, recorder: Recorder, picture: bytes | None, path: list[int]) -> None:
@@ -37,38 +52,49 @@ def _write_table(path: Path, agent: Agent) -> None:
         file.write(b"\n")
 
 
-def _summary(recorder: Recorder, path: list[int]) -> dict[str, Any]:
-    agent, by_seed = recorder.agent, recorder.by_seed()
-    settings, table = agent.settings, agent.task.transitions
-    summary: dict[str, Any] = {
+def _summary(recorder: Recorder, path: list[int]) -> dict[str, object]:
+    agent, by_seed, scorer = recorder.agent, recorder.by_seed(), recorder.scorer
+    settings = agent.settings
+    success_rate = float(by_seed["successes"].mean() / settings.episodes)
+    summary: dict[str, object] = {
         "seeds": settings.seeds,
-        "solved": None,
-        "steps": agent.steps,
         "episodes": settings.episodes,
+        "max_steps": settings.max_steps,
+        "steps": agent.steps,
         "final_return": float(by_seed["final_return"].mean()),
+        "success_rate": success_rate if scorer or agent.task.maze else None,
+        "why_not_exact": None if scorer else agent.task.why_no_table,
+        **dict.fromkeys(_EXACT_KEYS),
         "advice": [],
     }
-    if recorder.scorer is None or table is None:
-        return {**summary, "why_not_exact": agent.task.why_no_table}
-
-    solution, solved = recorder.scorer.solution, int(by_seed["solved"].sum())
-    success_rate = by_seed["successes"].mean() / settings.episodes
-    shortest = table.steps_to_goal[path[0]]
-    last_move = path[-2], agent.table[path[-2]].argmax()
-    arrives = table.success[last_move][table.probability[last_move].argmax()]
+    if scorer is None:
+        return summary
+    solved, standard = int(by_seed["solved"].sum()), scorer.standard
+    table = standard.solution.table
     return summary | {
         "solved": solved,
-        "solved_tolerance": 0.0 if solution.by_distance else SOLVED_TOLERANCE,
-        "optimal_value": solution.value,
+        "solved_tolerance": standard.tolerance,
+        "optimal_value": standard.solution.value,
+        "optimal_success": float(standard.best_chances @ table.start_probability[table.starts]),
+        "out_of_time": bool(standard.out_of_time.any()),
         "regret": float(np.mean(by_seed["regret"])),
         "relative_regret": float(np.mean(by_seed["relative_regret"])),
         "greedy_regret": float(np.mean(by_seed["greedy_regret"])),
-        "success_rate": float(success_rate),
         "deterministic": table.deterministic,
         "first_seed_solved": bool(by_seed["solved"][0]),
-        "greedy_path_steps": len(path) - 1 if arrives else None,
-        "shortest_path_steps": int(shortest) if np.isfinite(shortest) else None,
+        **_path_lengths(agent, scorer, path),
         "advice": advice.after_failure(agent, success_rate)
         if 2 * solved < settings.seeds
         else advice.foreseen(agent),
+    }
+
+
+def _path_lengths(agent: Agent, scorer: Scorer, path: list[int]) -> dict[str, int | None]:
+    table, steps = scorer.solution.table, len(path) - 1
+    shortest = table.steps_to_goal[path[0]]
+    last_move = path[-2], agent.table[path[-2]].argmax()
+    arrives = table.success[last_move][table.probability[last_move].argmax()]
+    return {
+        "greedy_path_steps": steps if arrives and steps <= agent.settings.max_steps else None,
+        "shortest_path_steps": int(shortest) if np.isfinite(shortest) else None,
     }

@@ -20,6 +20,11 @@ _TRUSTED_STEPS = 1e8  # Ordinary elimination loses a digit for each digit of an 
 _ROUGH_STEPS = 1e13  # Up to here it still finds which entries of the factors are not zero.
 
 
+def solves_densely(table: TransitionTable, gamma: float) -> bool:
+    """A dense solve is accurate only beside the largest value, so values must not get tiny."""
+    return gamma < 1 and table.states <= _DENSE_STATES and gamma**table.states > 1e-6
+
+
 class Chain:
     """`policies` is [policy, state, action]. `flow` replaces the table's, for rescaled values."""
 
@@ -41,10 +46,14 @@ class Chain:
             return self._series(self.moves, per_step, gamma, horizon)
         if gamma == 1:
             return self._undiscounted_totals(per_step.ravel()).reshape(self._shape)
-        # A dense solve is accurate only beside the largest value, so values must not get tiny.
-        if self.table.states <= _DENSE_STATES and gamma**self.table.states > 1e-6:
+        if solves_densely(self.table, gamma):
             return np.asarray(np.linalg.solve(self._dense(gamma), per_step[..., None])[..., 0])
         return np.asarray(self._factor(gamma).solve(per_step.ravel())).reshape(self._shape)
+
+    def totals_before_loops(self, per_step: Floats) -> Floats:
+        """The undiscounted sum, up to the end of the episode or its entry to an endless loop."""
+        counted = np.where(self.looping, 0.0, per_step.ravel())
+        return np.asarray(self._factor(1).solve(counted)).reshape(self._shape)
 
     def visits(self, start: Floats, gamma: float, horizon: int | None = None) -> Floats:
         """The expected discounted number of steps that an episode takes from each state.
@@ -154,7 +163,7 @@ class Chain:
         return factors if steps.max() < _TRUSTED_STEPS else Elimination(moves, exits, factors)
 
     def _undiscounted_totals(self, per_step: Floats) -> Floats:
-        totals: Floats = self._factor(1).solve(np.where(self.looping, 0.0, per_step))
+        totals = self.totals_before_loops(per_step).ravel()
         gains, losses = self.looping & (per_step > 0), self.looping & (per_step < 0)
         for group in np.intersect1d(self._groups[gains], self._groups[losses]):
             members = self._groups == group

@@ -1,7 +1,6 @@
 """The exact worth of a policy."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -9,10 +8,11 @@ from ..arrays import Floats
 from ..maze import Maze
 from .chain import Chain
 from .optimum import solve
-from .policies import as_probabilities
+from .policies import as_probabilities, gamma_of
+from .questions import Questions
 from .scale import Scale
 from .solution import Solution
-from .tables import Env
+from .tables import AnyEnv
 
 _FAINT = 1e-200
 
@@ -26,22 +26,22 @@ class Evaluation:
     relative_regret: float  # Regret over the size of the optimum; right even where both underflow.
     success: float  # The chance of reaching a goal.
     mean_steps: float  # Infinite if an episode may never end.
-    shortfall: float = field(repr=False)  # See `Solution.shortfall`.
+    scaled_values: Floats = field(repr=False)  # In the solver's units; good at the starts.
     values: Floats = field(repr=False)
     visits: Floats = field(repr=False)  # Steps taken from each state. They add up to mean_steps.
 
 
 def evaluate(
-    env: Env | Maze, policy: Any, gamma: float = 0.95, horizon: int | None = None
+    env: AnyEnv | Maze, policy: object, gamma: float | None = None, horizon: int | None = None
 ) -> Evaluation:
     """Evaluate a policy exactly. An env's time limit plays no part unless given as `horizon`.
 
     `policy` is a [state, action] array of probabilities, an array of actions, one of our agents
-    (its first seed, exploration included), or a function from an observation to an action or
-    to probabilities.
+    (its first seed, exploration included), a PyTorch module, a `Categorical`, or a function from
+    an observation to an action or to probabilities. `gamma` is the agent's own, or else 0.95.
     """
-    solution = solve(env, gamma, horizon)
-    return evaluate_against(solution, as_probabilities(policy, solution.table))
+    solution = solve(env, gamma_of(policy) if gamma is None else gamma, horizon)
+    return evaluate_against(solution, as_probabilities(policy, Questions(env, solution.table)))
 
 
 def evaluate_against(solution: Solution, policy: Floats) -> Evaluation:
@@ -68,7 +68,7 @@ def evaluate_against(solution: Solution, policy: Floats) -> Evaluation:
         relative_regret=float(relative_regret),
         success=min(float(success), 1.0),
         mean_steps=float(visits.sum()),
-        shortfall=float(solution.shortfall(scaled)),
+        scaled_values=scaled,
         values=values,
         visits=visits,
     )

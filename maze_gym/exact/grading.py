@@ -1,191 +1,108 @@
-"""Say how far a policy or a Q-table is from optimal, and where it goes wrong."""
+"""Judge a policy, a Q-table or a critic against the exact answer."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TypedDict, Unpack
 
 import numpy as np
 
-from ..arrays import Floats, Ints, row_max
+from ..arrays import Bools, Floats
 from ..errors import InputError, checked_number
-from ..maze import Action, Maze, Position
+from ..maze import Maze
+from .estimates import WorstError, as_q_table, as_state_values, errors, presence, worst_error
 from .evaluation import Evaluation, evaluate_against
-from .optimum import solve
-from .policies import as_array, as_probabilities, best_actions, evenly, from_mapping
+from .optimum import near_best, solve
+from .policies import as_probabilities, best_actions, evenly, gamma_of
+from .questions import Questions
+from .report import Grade
 from .solution import Solution
-from .tables import Env, maze_of
+from .tables import AnyEnv, maze_of, time_limit
+from .ties import meets_ties
+from .verdict import TOLERANCE, Standard, usual_tolerance
 
-if TYPE_CHECKING:
-    from PIL import Image
-
-_MISTAKES_SHOWN = 5
-
-
-class Mistake(NamedTuple):
-    state: int
-    position: Position | None  # None outside mazes.
-    cost: float  # Its part of the regret.
-    share: float  # The same, as a share of the whole.
-    action: int  # The action that loses most there.
-    chance: float  # How often the policy takes that action.
-    optimal_actions: list[int]
+_FLOAT32_TIE = 1e-6
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Grade:
-    """Prints as a report, shows as a picture in a notebook, and is true if it `passed`."""
-
-    solution: Solution
-    evaluation: Evaluation
-    maze: Maze | None
-    policy: Floats
-    shares: Floats  # [state]: each state's share of the regret.
-    q_error: Floats | None  # [state, action]: Q − Q*, and 0 where the agent can never act.
-    tolerance: float
-
-    @property
-    def regret(self) -> float:
-        return self.evaluation.regret
-
-    @property
-    def relative_regret(self) -> float:
-        return self.evaluation.relative_regret
-
-    @property
-    def costs(self) -> Floats:
-        """[state]: each state's part of the regret. They add up to the whole."""
-        return self.shares * np.where(self.shares > 0, self.regret, 0.0)
-
-    @property
-    def passed(self) -> bool:
-        return self.evaluation.shortfall <= self.tolerance
-
-    @property
-    def mistakes(self) -> list[Mistake]:
-        """The states that cost regret, dearest first."""
-        return self._mistakes(self._ranked())
-
-    def picture(self) -> "Image.Image":
-        """The policy's arrows over each cell's share of the regret."""
-        from ..drawing.picture import draw_picture, draw_policy_grid
-
-        if self.maze is None:
-            return draw_policy_grid(self.policy)
-        return draw_picture(self.maze, self.policy, self.shares, heat_label="share of the regret")
-
-    def _ranked(self) -> Ints:
-        return np.argsort(-self.shares, kind="stable")[: np.count_nonzero(self.shares)]
-
-    def _mistakes(self, states: Ints) -> list[Mistake]:
-        losses, costs = _losses(self.solution, self.policy), self.costs
-        # In an undiscounted endless loop every step ties with the best, so name the way out.
-        loses = row_max(losses) > 0
-        actions = np.where(loses, losses.argmax(axis=1), self.policy.argmax(axis=1))
-        optimal = self.solution.optimal_actions & loses[:, None]
-        optimal[np.arange(len(optimal)), self.solution.policy] = True
-        return [
-            Mistake(
-                state,
-                self.maze.position(state) if self.maze else None,
-                float(costs[state]),
-                float(self.shares[state]),
-                int(actions[state]),
-                float(self.policy[state, actions[state]]),
-                np.flatnonzero(optimal[state]).tolist(),
-            )
-            for state in states.tolist()
-        ]
-
-    def _place(self, state: int) -> str:
-        return f"cell {self.maze.position(state)}, state {state}" if self.maze else f"state {state}"
-
-    def _move(self, action: int) -> str:
-        return Action(action).name.lower() if self.maze else f"action {action}"
-
-    def __str__(self) -> str:
-        result, ranked = self.evaluation, self._ranked()
-        lines = [
-            f"{'Passed' if self.passed else 'Failed'}: regret {self.regret:.4g}, which is "
-            f"{self.relative_regret:.1%} of the optimum {self.solution.value:.4g} "
-            f"(allowed: {self.tolerance:.1%}).",
-            f"It reaches a goal in {result.success:.1%} of episodes; "
-            f"the mean length is {result.mean_steps:.5g} steps.",
-        ]
-        if self.relative_regret <= self.tolerance < result.shortfall:
-            lines.append(
-                f"It loses {result.shortfall:.1%} of what the optimum gains over never finishing."
-            )
-        if len(ranked):
-            lines.append("Where the regret comes from:")
-        for mistake in self._mistakes(ranked[:_MISTAKES_SHOWN]):
-            lines.append(
-                f"{mistake.share:8.1%}  {self._place(mistake.state)}: takes "
-                f"{self._move(mistake.action)} in {mistake.chance:.0%} of visits; "
-                f"best is {' or '.join(map(self._move, mistake.optimal_actions))}"
-            )
-        if len(rest := ranked[_MISTAKES_SHOWN:]):
-            lines.append(f"{self.shares[rest].sum():8.1%}  {len(rest):,} more")
-        if self.q_error is not None and abs(self.q_error).max() < 1e-12:
-            lines.append("The Q-values are exact.")
-        elif self.q_error is not None:
-            errors = abs(self.q_error)
-            state, action = divmod(int(errors.argmax()), errors.shape[1])
-            true = self.solution.q_values[state, action]
-            lines.append(
-                f"Q-values: mean error {errors[self.solution.table.reachable].mean():.3g}. "
-                f"The worst is {self._move(action)} in {self._place(state)}: "
-                f"{true + self.q_error[state, action]:.4g} for a true {true:.4g}."
-            )
-        return "\n".join(lines)
-
-    __repr__ = __str__
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def _repr_png_(self) -> bytes:
-        from ..drawing.picture import encode_png
-
-        return encode_png(self.picture())
+class _Options(TypedDict, total=False):
+    q_values: object
+    values: object
+    observations: object
+    tolerance: float | None
+    value_tolerance: float | None
 
 
 def grade(
-    env: Env | Maze,
-    policy: Any = None,
-    gamma: float = 0.95,
+    env: AnyEnv | Maze,
+    policy: object = None,
+    gamma: float | None = None,
     *,
-    q_values: Any = None,
-    tolerance: float = 0.01,
+    q_values: object = None,
+    values: object = None,
+    observations: object = None,
+    tolerance: float | None = None,
+    value_tolerance: float | None = None,
 ) -> Grade:
-    """Grade a policy (in any form that `evaluate` takes), a Q-table, or both.
+    """Grade a policy (in any form that `evaluate` takes), Q-values, or both.
 
-    A Q-table alone is graded by its greedy policy, with ties broken at random. The grade passes
-    if the regret is at most `tolerance` of the optimum, and of its gain over never finishing.
+    The policy must be optimal from every start. Without one, the greedy policy of `q_values`
+    must be, however its ties fall. `tolerance` is 1%, or 0 where nothing is left to chance.
+    `q_values` must match Q* where their greedy policy goes, and a critic's `values` the policy's
+    own, to within `value_tolerance`: by default the `tolerance` given, or 1%.
+    `gamma` is that of one of our agents, or else 0.95.
     """
-    solution = solve(env, gamma)
-    table = solution.table
-    if q_values is None:
-        q_values = getattr(policy, "q_values", None)
-    q_error = None
-    if q_values is not None:
-        q_values = as_array(from_mapping(q_values, table), "a Q-table")
-        if q_values.shape != solution.q_values.shape or np.isnan(q_values).any():
-            raise InputError(
-                f"a Q-table must be {table.states} x {table.actions} numbers with no NaN; "
-                f"this one has the shape {q_values.shape} and {np.isnan(q_values).sum()} NaN"
-            )
-        q_error = np.where(table.reachable[:, None], q_values - solution.q_values, 0.0)
-    elif policy is None:
+    if policy is None and q_values is None:
         raise InputError("give a policy, or a Q-table as q_values=")
-    policy = evenly(best_actions(q_values)) if policy is None else as_probabilities(policy, table)
+    if value_tolerance is None:
+        value_tolerance = TOLERANCE if tolerance is None else tolerance
+    solution = solve(env, gamma_of(policy, q_values) if gamma is None else gamma)
+    table = solution.table
+    questions = Questions(env, table, observations)
+    chances = None if policy is None else as_probabilities(policy, questions)
+    if tolerance is None:
+        is_greedy = chances is None or np.isin(chances[table.reachable], (0, 1)).all()
+        tolerance = usual_tolerance(solution, bool(is_greedy))
+    standard = Standard(solution, time_limit(env), checked_number("tolerance", tolerance, 0))
+    value_tolerance = checked_number("value_tolerance", value_tolerance, 0)
 
-    evaluation = evaluate_against(solution, policy)
-    shares = _shares(solution, policy, evaluation)
-    tolerance = checked_number("tolerance", tolerance, 0)
-    return Grade(solution, evaluation, maze_of(env), policy, shares, q_error, tolerance)
+    # An agent's own Q-values are shown but not judged: they need not have converged to act well.
+    shown = getattr(policy, "q_values", None) if q_values is None else q_values
+    q_error = worst_q = worst_value = None
+    ties_as_solver = ties_matter = False
+    if shown is not None:
+        q = as_q_table(shown, questions)
+        q_error = np.where(table.reachable[:, None], errors(q, solution.q_values), 0.0)
+    if q_values is not None:
+        greedy, worst_q, ties_as_solver = _judge_q_values(q, standard, value_tolerance)
+
+    chances = evenly(greedy) if chances is None else chances
+    evaluation = evaluate_against(solution, chances)
+    faults = standard.faults(chances[None], evaluation.scaled_values[None])[0]
+    if policy is None and not faults.any() and meets_ties(solution, greedy[None])[0]:
+        faults = standard.faults_of_ties(greedy[None])[0]
+        ties_matter = bool(faults.any())
+    if values is not None:
+        columns = as_state_values(values, questions), evaluation.values, presence(table, chances)
+        worst_value = worst_error(*(column[:, None] for column in columns))
+
+    return Grade(
+        standard=standard,
+        maze=maze_of(env),
+        policy=chances,
+        evaluation=evaluation,
+        faults=faults,
+        ties_matter=ties_matter,
+        ties_as_solver=ties_as_solver and policy is None and not faults.any(),
+        shares=_shares(solution, chances, evaluation),
+        q_error=q_error,
+        worst_q=worst_q,
+        worst_value=worst_value,
+        value_tolerance=value_tolerance,
+    )
 
 
 def assert_optimal(
-    env: Env | Maze, policy: Any = None, gamma: float = 0.95, **options: Any
+    env: AnyEnv | Maze,
+    policy: object = None,
+    gamma: float | None = None,
+    **options: Unpack[_Options],
 ) -> None:
     """For tests: as `grade`, and a failure raises AssertionError with the report."""
     __tracebackhide__ = True
@@ -194,18 +111,38 @@ def assert_optimal(
         raise AssertionError(str(result))
 
 
-def _losses(solution: Solution, policy: Floats) -> Floats:
-    """[state, action]: π(a|s) (V*(s) − Q*(s,a)), scaled."""
-    return policy * np.where(policy > 0, solution.scaled_gaps, 0.0)
+def _judge_q_values(
+    q: Floats, standard: Standard, tolerance: float
+) -> tuple[Bools, WorstError, bool]:
+    """The greedy actions, the worst error where they go, and whether the solver broke ties.
+
+    At γ = 0 or 1, or far from the goal, Q* itself ties a step towards the goal with a step away.
+    Right values are not blamed for that.
+    """
+    solution = standard.solution
+
+    def judge(greedy: Bools) -> WorstError:
+        weights = presence(solution.table, evenly(greedy))[:, None] * greedy
+        return worst_error(q, solution.q_values, weights)
+
+    greedy, solvers = best_actions(q), np.eye(q.shape[1], dtype=bool)[solution.policy]
+    truly_tied = (near_best(solution.q_values, _FLOAT32_TIE) | ~greedy).all(axis=1)
+    excused = np.asarray(truly_tied & (near_best(q) & solvers).any(axis=1))
+    helped = np.where(excused[:, None], solvers, greedy)
+    if (helped != greedy)[solution.table.reachable].any():
+        worst = judge(helped)
+        if worst.share <= tolerance and standard.faults_of_ties(greedy[None]).any():
+            return helped, worst, True
+    return greedy, judge(greedy), False
 
 
 def _shares(solution: Solution, policy: Floats, evaluation: Evaluation) -> Floats:
     """Regret = Σ_s visits(s) Σ_a π(a|s) (V*(s) − Q*(s,a)), with discounted visits."""
-    if evaluation.shortfall == 0:
+    if not solution.shortfalls(evaluation.scaled_values).any():
         return np.zeros(len(policy))
     chain = solution.scale.chain(policy[None])
     visits = chain.visits(solution.scale.start_weights, solution.gamma)[0]
-    per_visit = _losses(solution, policy).sum(axis=1)
+    per_visit = solution.scaled_losses(policy).sum(axis=1)
     if solution.gamma == 1:  # No single step of an endless loop need lose, but entering it does.
         looping = chain.looping & (visits > 0)
         per_visit[looping] = solution.values[looping] - evaluation.values[looping]

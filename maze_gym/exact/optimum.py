@@ -10,17 +10,16 @@ from ..maze import Maze
 from ..table import TransitionTable
 from .by_distance import solve_by_distance
 from .scale import Scale, wandering_value
-from .solution import Solution
-from .tables import Env, table_of
+from .solution import TIE, Solution
+from .tables import AnyEnv, table_of
 
 NEARLY_ONE = 1 - 1e-6
-TIE = 1e-9  # Values this close, relative to their size, are equal.
 
 _UNDERFLOWING = 1e-250
 _SWEEPS = 30  # Of value iteration before each exact solve, which costs about as much.
 
 
-def solve(env: Env | Maze, gamma: float = 0.95, horizon: int | None = None) -> Solution:
+def solve(env: AnyEnv | Maze, gamma: float = 0.95, horizon: int | None = None) -> Solution:
     """The exact optimum. An env's time limit plays no part unless it is given as `horizon`."""
     return solve_table(table_of(env), gamma, horizon)
 
@@ -47,7 +46,7 @@ def _backward_induction(scale: Scale, horizon: int) -> Solution:
         q, before = scale.backup(row_max(q)), q
         if np.array_equal(q, before):
             break
-    return Solution(scale, q, _ties(q), q.argmax(axis=1), horizon)
+    return Solution(scale, q, near_best(q), q.argmax(axis=1), horizon)
 
 
 def _policy_iteration(first_scale: Scale, policy: Ints) -> Solution:
@@ -57,13 +56,13 @@ def _policy_iteration(first_scale: Scale, policy: Ints) -> Solution:
         tried.add(hash(policy.tobytes()))
         scale, values = _values_without_underflow(first_scale, policy)
         q = scale.backup(values)
-        optimal = _ties(q)
+        optimal = near_best(q)
         if optimal[states, policy].all():
             return Solution(scale, q, optimal, policy)
         ahead = q
         for _ in range(_SWEEPS if scale.gamma < 1 else 0):
             ahead = scale.backup(row_max(ahead))
-        improved = np.where(_ties(ahead)[states, policy], policy, ahead.argmax(axis=1))
+        improved = np.where(near_best(ahead)[states, policy], policy, ahead.argmax(axis=1))
         if hash(improved.tobytes()) in tried:
             improved = np.where(optimal[states, policy], policy, q.argmax(axis=1))
         if hash(improved.tobytes()) in tried:
@@ -71,10 +70,11 @@ def _policy_iteration(first_scale: Scale, policy: Ints) -> Solution:
         policy = improved
 
 
-def _ties(q: Floats) -> Bools:
+def near_best(q: Floats, share: float = TIE) -> Bools:
+    """[state, action]: the best actions, and those that only rounding sets apart from them."""
     best = row_max(q)[:, None]
     with np.errstate(invalid="ignore"):
-        return np.asarray((q == best) | (q >= best - TIE * abs(best)))
+        return np.asarray((q == best) | (q >= best - share * abs(best)))
 
 
 def _towards_goal(table: TransitionTable) -> Ints:

@@ -1,16 +1,18 @@
 """Every form of policy that users have, as one [state, action] array of probabilities."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import numpy as np
+from scipy.special import softmax
 
 from ..arrays import Array, Bools, Floats, Ints, row_max
 from ..errors import InputError
 from ..table import TransitionTable
+from .questions import Questions, as_array, is_module
 
 _ROUNDING = 1e-4  # Allowed in a row's sum, as float32 and printed tables have it.
+# Of a function that returns actions. One that strays on 1% of calls escapes 2 times in a billion.
+_CALLS = 2000
 
 
 def best_actions(scores: Array) -> Bools:
@@ -38,19 +40,22 @@ def follow(table: TransitionTable, actions: Ints) -> list[int]:
     return path
 
 
-def as_probabilities(policy: Any, table: TransitionTable) -> Floats:
-    """From probabilities, an action for each state, one of our agents, or a function."""
-    if callable(getattr(policy, "probabilities", None)):
-        policy = policy.probabilities()[0]
-    elif callable(getattr(policy, "parameters", None)):
-        raise InputError(
-            "give a network's probabilities for every state, such as "
-            f"network(torch.eye({table.states})).softmax(1), or a function that calls it"
-        )
+def gamma_of(*learners: object) -> float:
+    """The γ that one of our agents trained with, or else the usual one."""
+    gammas = (getattr(getattr(learner, "settings", None), "gamma", None) for learner in learners)
+    return next((gamma for gamma in gammas if gamma is not None), 0.95)
+
+
+def as_probabilities(policy: object, questions: Questions) -> Floats:
+    """From any form that `evaluate` takes."""
+    table = questions.table
+    if callable(probabilities := getattr(policy, "probabilities", None)):
+        policy = probabilities()[0]
     elif isinstance(policy, Mapping):
-        policy = _tabulate(defaultdict(int, policy).__getitem__, table)
+        by_state = [policy.get(state, 0) for state in questions.states.tolist()]
+        policy = _rows([as_array(entry, "a policy").ravel() for entry in by_state], questions)
     elif callable(policy):
-        policy = _tabulate(policy, table)
+        policy = _tabulate(policy, questions)
     array = as_array(policy, "a policy")
     shape = table.states, table.actions
     if array.shape == shape[:1]:
@@ -63,7 +68,8 @@ def as_probabilities(policy: Any, table: TransitionTable) -> Floats:
     array = np.where(table.terminal[:, None], 1 / table.actions, array)
     sums = array.sum(axis=1, keepdims=True)
     wrong = ~((array >= 0) & (abs(sums - 1) <= _ROUNDING)).all(axis=1)
-    for state in np.flatnonzero(wrong)[:1]:
+    if wrong.any():
+        state = wrong.argmax()
         raise InputError(
             f"the policy's row for state {state}, {array[state].tolist()}, is not probabilities "
             "that add up to 1; for a Q-table, call grade(env, q_values=table)"
@@ -71,65 +77,50 @@ def as_probabilities(policy: Any, table: TransitionTable) -> Floats:
     return np.asarray(array / sums)
 
 
-def from_mapping(q_values: Any, table: TransitionTable) -> Any:
-    """A dict by state, or by (state, action), as an array. Anything else passes through."""
-    if not isinstance(q_values, Mapping):
-        return q_values
-    array = np.zeros((table.states, table.actions))
-    for key, values in q_values.items():
-        try:
-            array[key] = (
-                [values.get(a, 0) for a in range(table.actions)]
-                if isinstance(values, Mapping)
-                else values
-            )
-        except (IndexError, TypeError, ValueError):
-            raise InputError(
-                f"the Q-table's entry {key!r} fits no state or (state, action)"
-            ) from None
-    return array
-
-
-def as_array(value: Any, what: str) -> Floats:
-    if hasattr(value, "detach"):  # A PyTorch tensor.
-        value = value.detach().cpu().numpy()
-    try:
-        return np.asarray(value, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"{what} must be made of numbers, not {type(value).__name__}") from None
-
-
 def _one_hot(actions: Floats, count: int) -> Floats:
-    for action in actions[~np.isin(actions, range(count))][:1]:
-        raise InputError(f"the policy takes the action {action:g}; actions are 0 to {count - 1}")
+    if len(wrong := actions[~np.isin(actions, range(count))]):
+        raise InputError(f"the policy takes the action {wrong[0]:g}; actions are 0 to {count - 1}")
     return np.eye(count).take(actions.astype(int), axis=0)
 
 
-def _tabulate(function: Any, table: TransitionTable) -> Floats:
-    def ask(state: int) -> Floats:
-        answer = function(state)
-        if isinstance(answer, tuple) and len(answer) == 2 and answer[1] is None:
-            answer = answer[0]  # Stable-Baselines3 returns (action, None).
-        answer = as_array(answer, "a policy's answer").ravel()
-        if len(answer) not in (1, table.actions):
-            raise InputError(
-                f"for state {state} the policy gave {len(answer)} numbers; "
-                f"it must give one action or {table.actions} probabilities"
-            )
-        return answer
+def _tabulate(policy: Callable[..., object], questions: Questions) -> Floats:
+    """Asks more than once, as a sample of a random policy would be graded as if it were all."""
 
-    rows = np.zeros((table.states, table.actions))
-    chosen = {}
-    for state in np.flatnonzero(~table.terminal).tolist():
-        answer = ask(state)
-        if len(answer) == table.actions > 1:
-            rows[state] = answer
-        elif np.array_equal(answer, ask(state), equal_nan=True):
-            chosen[state] = answer[0]
-        else:
+    def ask() -> Floats:
+        rows = _rows(questions.ask(policy, "the policy"), questions)
+        return _from_logits(rows, questions.states) if is_module(policy) else rows
+
+    rows = ask()
+    may_be_a_sample = (rows == 1).any()
+    for _ in range(max(_CALLS // max(len(questions.states), 1), 1) if may_be_a_sample else 1):
+        same = np.isclose(rows, ask(), rtol=0, atol=1e-6, equal_nan=True).all(axis=1)
+        if not same.all():
             raise InputError(
-                f"the policy gave two different actions for state {state}; one sample of a random "
-                "policy is not the policy, so return its probabilities or make it deterministic"
+                f"the policy gave two different actions or chances for state {same.argmin()}; one "
+                "sample of a random policy is not the policy, so return its probabilities or make "
+                "it deterministic" + (", as eval() does for dropout" if is_module(policy) else "")
             )
-    rows[list(chosen)] = _one_hot(np.array(list(chosen.values())), table.actions)
     return rows
+
+
+def _rows(answers: list[Floats], questions: Questions) -> Floats:
+    """[state, action], from an action or a row for each state that was asked about."""
+    table, sizes = questions.table, np.array([len(answer) for answer in answers])
+    if (wrong := (sizes != 1) & (sizes != table.actions)).any():
+        raise InputError(
+            f"for state {questions.states[wrong][0]} the policy gave {sizes[wrong][0]} numbers; "
+            f"it must give one action or {table.actions} probabilities"
+        )
+    rows, single = np.zeros((table.states, table.actions)), sizes == 1
+    actions = np.array([answer[0] for answer in answers])[single]
+    rows[questions.states[single]] = _one_hot(actions, table.actions)
+    if not single.all():
+        rows[questions.states[~single]] = [answer for answer in answers if len(answer) > 1]
+    return rows
+
+
+def _from_logits(rows: Floats, asked: Ints) -> Floats:
+    """Rows that are already probabilities are not put through a softmax."""
+    if (rows >= 0).all() and (abs(rows[asked].sum(axis=1) - 1) <= _ROUNDING).all():
+        return rows
+    return np.asarray(softmax(rows, axis=1))

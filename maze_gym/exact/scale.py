@@ -51,10 +51,17 @@ class Scale:
 
     @cached_property
     def rewards(self) -> Floats:
-        """[state, action]. Measured from the value of wandering, only endings pay."""
+        """[state, action]."""
+        return self.by_action(self.pay())
+
+    def pay(self) -> Floats:
+        """[state, action, outcome]. Measured from the value of wandering, only endings pay."""
         table = self.table
-        pay = (table.reward - self.offset) * table.terminated if self.offset else table.reward
-        return np.asarray(table.expected(pay) * _exp(-self.log_unit)[:, None])
+        return (table.reward - self.offset) * table.terminated if self.offset else table.reward
+
+    def by_action(self, pay: Floats) -> Floats:
+        """[state, action]: the mean over outcomes, in each state's unit."""
+        return np.asarray(self.table.expected(pay) * _exp(-self.log_unit)[:, None])
 
     def chain(self, policies: Floats) -> Chain:
         return Chain(self.table, policies, self.flow)

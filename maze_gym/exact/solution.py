@@ -7,7 +7,10 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, row_max
 from ..table import TransitionTable
+from .chain import solves_densely
 from .scale import Scale, wandering_value
+
+TIE = 1e-9  # Values this close, relative to their size, are equal.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,28 +57,58 @@ class Solution:
         with np.errstate(invalid="ignore"):  # Infinite values tie.
             return np.where(self.optimal_actions, 0.0, self.scaled_values[:, None] - self.scaled_q)
 
+    def scaled_losses(self, policy: Floats) -> Floats:
+        """[state, action]: π(a|s) (V*(s) − Q*(s,a)), scaled."""
+        return policy * np.where(policy > 0, self.scaled_gaps, 0.0)
+
     def regrets(self, scaled_values: Floats) -> tuple[Floats, Floats]:
         """The regret at the start, and its share of the optimum, of [..., state] scaled values."""
-        optimum, value = self.scale.at_start(self.scaled_values), self.scale.at_start(scaled_values)
+        scale, starts = self.scale, self.table.starts
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-            equal = np.isclose(value, optimum, rtol=1e-10, atol=0) | (value > optimum)
-            lost = np.where(equal, 0.0, optimum - value)
-            regret = lost * np.exp(self.scale.start_log_unit)
-            share = regret / abs(self.value) if self.scale.offset else lost / abs(optimum)
-        return regret, np.select([equal, np.isinf(lost)], [0.0, np.inf], share)
+            lost = (self._regret_by_start(scaled_values) * scale.start_weights[starts]).sum(axis=-1)
+            regret = lost * np.exp(scale.start_log_unit)
+            optimum = scale.at_start(self.scaled_values)
+            share = regret / abs(self.value) if scale.offset else lost / abs(optimum)
+        return regret, np.select([lost == 0, np.isinf(lost)], [0.0, np.inf], share)
 
-    def shortfall(self, scaled_values: Floats) -> Floats:
-        """The regret as a share of the optimum, or of its gain over wandering if that is less.
+    def shortfalls(self, scaled_values: Floats) -> Floats:
+        """[..., start]: the regret as a share of the optimum, or of its gain over wandering.
 
-        Where steps cost, wandering for ever can be within 1% of the optimum.
+        The larger share counts: where steps cost, wandering can be within 1% of the optimum.
         """
-        scale, (_, share) = self.scale, self.regrets(scaled_values)
-        optimum = gain = scale.at_start(self.scaled_values)
+        scale, starts = self.scale, self.table.starts
+        lost, optimum = self._regret_by_start(scaled_values), self.scaled_values[starts]
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-            if not scale.offset:
+            if scale.offset:
+                gain, optimum = optimum, self.values[starts] / np.exp(scale.log_unit[starts])
+            else:
                 gain = optimum - wandering_value(self.table, self.gamma)
-            of_gain = (optimum - scale.at_start(scaled_values)) / abs(gain)
-        return np.fmax(share, np.where(of_gain > 1e-9, of_gain, 0.0))
+            shares = lost / np.fmin(abs(optimum), abs(gain))
+        return np.select([lost == 0, np.isfinite(lost)], [0.0, shares], np.inf)
+
+    def _regret_by_start(self, scaled_values: Floats) -> Floats:
+        """[..., start]: the scaled regret, and 0 where it is only rounding."""
+        optimum, values = (
+            self.scaled_values[self.table.starts],
+            scaled_values[..., self.table.starts],
+        )
+        with np.errstate(invalid="ignore"):
+            return np.where(values >= optimum - self._rounding, 0.0, optimum - values)
+
+    @cached_property
+    def _rounding(self) -> Floats:
+        """[start]. It goes by the size of what was added up, as gains and costs may cancel."""
+        scale, sizes = self.scale, abs(self.scaled_values)
+        if (pay := scale.pay()).min() < 0 < pay.max():
+            chain = scale.chain(np.eye(self.table.actions)[self.policy][None])
+            amounts = scale.by_action(abs(pay))
+            sizes = np.fmax(
+                sizes, chain.totals(chain.expected(amounts), self.gamma, self.horizon)[0]
+            )
+        rounding = 2 * TIE * sizes[self.table.starts]
+        if solves_densely(self.table, self.gamma):
+            rounding += 1e-14 * abs(scale.rewards).max() / (1 - self.gamma)
+        return np.where(np.isfinite(rounding), rounding, 0.0)
 
     def __repr__(self) -> str:
         return f"Solution(value={self.value:.7g}, gamma={self.gamma}, horizon={self.horizon})"

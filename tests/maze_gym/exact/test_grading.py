@@ -54,7 +54,7 @@ def test_q_tables_and_assertions(env):
     assert_optimal(env, q_values=q)
     q[0, 1] += 0.5
     with pytest.raises(
-        AssertionError, match=r"(?s)Failed.*takes right.*The worst is right in cell \(0, 0\)"
+        AssertionError, match=r"(?s)Failed.*takes right.*the worst is right in cell \(0, 0\)"
     ):
         assert_optimal(env, q_values=q)
     assert grade(env, q_values=q).q_error.sum() == pytest.approx(0.5)

@@ -1,0 +1,64 @@
+"""The chance of reaching a goal before a time limit, which may be millions of steps away."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Bools, Floats
+from .chain import Chain
+
+NEGLIGIBLE = 1e-9  # A smaller chance counts as none.
+
+_MOMENTS = 60
+_FEW_STEPS = 200  # Following this many costs less than trying to avoid it.
+_DENSE_STATES = 700
+_OVERHEAD = 5000  # Of one sparse product, in entries.
+
+
+def chance_of_goal(chain: Chain, limit: int | None, effort: float = math.inf) -> Floats:
+    """[policy, start]. It is NaN where it would take more than `effort` multiplications."""
+    table = chain.table
+    chances = chain.chance(table.success)
+    if limit is not None:
+        unsure = np.ones(len(chances), dtype=bool)
+        if limit > _FEW_STEPS:
+            unsure = _may_be_late(chain, chances, limit)
+        if unsure.any():
+            on_way = chain.reached_from(table.start_probability > 0) & (chances > 0)
+            on_way[~unsure] = False
+            moves = chain.moves[on_way.ravel()][:, on_way.ravel()]
+            # The late episodes are those still under way at the limit that would go on to arrive.
+            chances[on_way] -= _after(limit, moves, chances[on_way], effort)
+    chances = chances[:, table.starts]
+    return np.where(chances < NEGLIGIBLE, 0.0, chances)
+
+
+def _may_be_late(chain: Chain, chances: Floats, limit: int) -> Bools:
+    """[policy]. Markov's inequality on the moments of an arrival's time T clears most policies:
+
+    P(T > limit) ≤ E[T (T + 1) … (T + k − 1)] / ((limit + 1) … (limit + k)), for every k.
+    """
+    bounds, least = chances, np.full(len(chances), np.inf)
+    for k in range(1, _MOMENTS):
+        with np.errstate(over="ignore", invalid="ignore"):
+            bounds = chain.totals_before_loops(bounds) * (k / (limit + k))
+        latest = bounds[:, chain.table.starts].max(axis=1)
+        improving, least = latest < least, np.fmin(least, latest)
+        if not (improving & (least > NEGLIGIBLE / 10)).any():
+            break
+    return least > NEGLIGIBLE / 10
+
+
+def _after(steps: int, moves: sparse.csr_array, chances: Floats, effort: float) -> Floats:
+    """moves^steps @ chances."""
+    size, work = len(chances), steps * (moves.nnz + _OVERHEAD)
+    if size <= _DENSE_STATES and size**3 < work:
+        return np.asarray(np.linalg.matrix_power(moves.toarray(), steps) @ chances)
+    if work > effort:
+        return np.full(size, np.nan)
+    for step in range(steps):
+        chances = moves @ chances
+        if step % 16 == 0 and chances.max(initial=0) < NEGLIGIBLE / 10:
+            return np.zeros(size)
+    return chances

@@ -1,0 +1,94 @@
+"""The one definition of "optimal", behind `grade`, `assert_optimal`, `Scorer` and `solved`.
+
+A policy is optimal if it has no `Fault` from any start. Values alone would not do: they cannot
+see a goal that is missed at γ = 0, nor a time limit.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from .arrival import NEGLIGIBLE, chance_of_goal
+from .chain import Chain
+from .scale import wandering_value
+from .solution import Solution
+from .ties import worst_choices
+
+TOLERANCE = 0.01
+
+
+def usual_tolerance(solution: Solution, is_greedy: bool) -> float:
+    """Where neither the moves nor the policy leave anything to chance, only a best path will do."""
+    return 0.0 if solution.by_distance and is_greedy else TOLERANCE
+
+
+class Fault(IntEnum):
+    NONE = 0
+    NO_TIME = 1  # The time limit ends every episode before even the optimum can arrive.
+    LOSES_VALUE = 2  # See `Solution.shortfalls`.
+    MISSES_GOAL = 3  # Within the time limit, it arrives less often than the optimum.
+    DAWDLES = 4  # Where moves are certain and time is free, it takes longer than the optimum.
+
+
+@dataclass(frozen=True, eq=False)
+class Standard:
+    """A policy may fall short of the solver's by `tolerance`, as a share, on each count."""
+
+    solution: Solution
+    time_limit: int | None
+    tolerance: float
+
+    def faults(self, policies: Floats, scaled_values: Floats) -> Ints:
+        """[policy, start]. The later counts cost more, so only policies still faultless go on."""
+        faults = np.where(self.keeps_value(scaled_values), Fault.NONE, Fault.LOSES_VALUE)
+        if (left := ~faults.any(axis=1)).any():
+            chain = Chain(self.solution.table, policies[left])
+            needed = (1 - self.tolerance) * self.best_chances - NEGLIGIBLE
+            misses = chance_of_goal(chain, self.time_limit) < needed
+            faults[left] = np.select(
+                [self.out_of_time, misses, self._dawdles(chain)],
+                [Fault.NO_TIME, Fault.MISSES_GOAL, Fault.DAWDLES],
+            )
+        return faults
+
+    def faults_of_ties(self, greedy: Bools) -> Ints:
+        """[policy, start]: the faults of [policy, state, action] choices, if ties fall badly."""
+        faults = np.zeros((len(greedy), len(self.solution.table.starts)), dtype=int)
+        for worst in worst_choices(self.solution, greedy) if len(greedy) else ():
+            if (left := ~faults.any(axis=1)).any():
+                faults[left] = self.faults(worst[left], self.solution.scale.values(worst[left]))
+        return faults
+
+    def keeps_value(self, scaled_values: Floats) -> Bools:
+        return self.solution.shortfalls(scaled_values) <= self.tolerance
+
+    @cached_property
+    def best_chances(self) -> Floats:
+        """[start]: the chance that the solver's policy reaches a goal within the time limit."""
+        return np.asarray(chance_of_goal(self._optimum, self.time_limit)[0])
+
+    @cached_property
+    def out_of_time(self) -> Bools:
+        """[start]: where the optimum makes for a goal, and the time limit always stops it."""
+        table, never = self.solution.table, self.best_chances == 0
+        prize = table.reward[table.success & table.endings].max(initial=-np.inf)
+        is_worth_it = prize >= wandering_value(table, self.solution.gamma)
+        return np.asarray(never & is_worth_it & (chance_of_goal(self._optimum, None)[0] > 0))
+
+    def _dawdles(self, chain: Chain) -> Bools:
+        solution = self.solution
+        if not (solution.by_distance and solution.gamma == 1 and solution.table.step_reward == 0):
+            return np.array(False)
+        return _mean_steps(chain) > (1 + self.tolerance + NEGLIGIBLE) * _mean_steps(self._optimum)
+
+    @cached_property
+    def _optimum(self) -> Chain:
+        table = self.solution.table
+        return Chain(table, np.eye(table.actions)[self.solution.policy][None])
+
+
+def _mean_steps(chain: Chain) -> Floats:
+    return chain.totals(np.ones(chain.policies.shape[:2]), 1)[:, chain.table.starts]

@@ -142,6 +142,8 @@ class Grade:
         if self.values_passed is None and self.passed == (self.relative_regret <= self.tolerance):
             return [f"{word}: {regret}"]
         halves = f"the policy is {'' if self.policy_passed else 'not '}optimal"
+        if (self.faults == Fault.NO_TIME).any():
+            halves = "the time limit is too short"
         if self.values_passed is not None:
             halves += f", {'and' if self.values_passed == self.policy_passed else 'but'} "
             halves += f"the values are {'right' if self.values_passed else 'wrong'}"

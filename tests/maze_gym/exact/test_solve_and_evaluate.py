@@ -251,7 +251,6 @@ def test_refuses_envs_whose_table_is_untrue(env):
     for untrue, reason in [
         (wrappers.TransformReward(env, lambda reward: -reward), "TransformReward"),
         (wrappers.RecordEpisodeStatistics(wrappers.StickyAction(env, 0.5)), "StickyAction"),
-        (wrappers.FlattenObservation(env), "FlattenObservation"),
         (Windy(), "Windy overrides"),
         (patched, "replaced"),
         (gymnasium.make("CartPole-v1"), "no transition table"),

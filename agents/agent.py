@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from maze_gym.arrays import Array, Floats, keep_freed_memory
+from maze_gym.arrays import Array, Floats
 from maze_gym.errors import InputError, checked_integer
 from maze_gym.streams import seed_words
 
@@ -55,7 +55,6 @@ class Agent:
             max_steps=self.task.step_limit(chosen.max_steps),
         )
         self.threads = usable_cores()
-        keep_freed_memory()
         self.seed_numbers = np.arange(chosen.seeds) + chosen.seed
         # Everything that training changes, each with a leading seed axis.
         self.arrays: dict[str, Array] = {

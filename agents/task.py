@@ -91,7 +91,10 @@ class Task:
 
     def step_limit(self, wanted: int | None) -> int:
         """The limit in force: the lower of the wanted one and the env's, or one that fits."""
-        limits = [wanted, None if self._env is None else tables.time_limit(self._env)]
+        limits = [wanted]
+        if self._env is not None:
+            with tables.fitting_limit_replaced(self._env, wanted):
+                limits.append(tables.time_limit(self._env))
         return min(filter(None, limits), default=0) or self._fitting_limit()
 
     def default_episodes(self, on_maze16: int) -> int:
@@ -141,6 +144,12 @@ class Task:
         self, choose: Callable[[Any], int], episode: int, limit: int, luck: Stream
     ) -> Iterator[Step]:
         """One episode through `env.step`, wrappers and all."""
+        with tables.fitting_limit_replaced(self.env, limit):
+            yield from self._steps(choose, episode, limit, luck)
+
+    def _steps(
+        self, choose: Callable[[Any], int], episode: int, limit: int, luck: Stream
+    ) -> Iterator[Step]:
         env, spaces = self.env, self.spaces
         # Seeding each episode lets many learners share the env without affecting one another.
         state, total = spaces.encode(env.reset(seed=below(2**31, luck))[0]), 0.0

@@ -2,13 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-import gymnasium
-
 from .errors import InputError
 from .formats import load_maze, save_maze
 from .generators import generate
 from .lazy import lazy_getattr
 from .maze import Action, Cell, Maze
+from .registration import register_envs
 
 if TYPE_CHECKING:
     from .env import MazeEnv
@@ -45,20 +44,12 @@ _LAZY = {
     "grade": "exact.grading",
     "solve": "exact.optimum",
 }
-__getattr__ = lazy_getattr(__name__, _LAZY)
+if not TYPE_CHECKING:  # A type checker would take it to mean that every name exists.
+    __getattr__ = lazy_getattr(__name__, _LAZY)
 
 
 def __dir__() -> list[str]:
     return __all__
 
 
-# The env checks its own input and call order, which spares each step two wrappers.
-for _id, _step_limit in [("Maze16-v0", 1000), ("Maze-v0", None)]:
-    gymnasium.register(
-        _id,
-        entry_point="maze_gym.env:MazeEnv",
-        vector_entry_point="maze_gym.vector_env:MazeVectorEnv",
-        max_episode_steps=_step_limit,
-        order_enforce=False,
-        disable_env_checker=True,
-    )
+register_envs()

@@ -1,8 +1,9 @@
 """A maze as a Gymnasium env."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from operator import index
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import gymnasium
 import numpy as np
@@ -12,16 +13,19 @@ from gymnasium.spaces import Discrete
 from .arrays import Array, Bools
 from .errors import InputError
 from .formats import LegendSource, MazeSource, load_maze
-from .maze import Action
+from .maze import Action, Places
 from .observations import ObservationName, make_observer
+from .read_only import FixedTask, TransitionLists
 from .streams import choose
-from .table import Transitions, maze_table
+from .table import maze_table
 
 if TYPE_CHECKING:
     from .drawing.render import Renderer
 
+Frame = str | Array | None
 
-class MazeEnv(gymnasium.Env[Any, Any]):
+
+class MazeEnv(FixedTask, gymnasium.Env[Any, Any]):
     """Walk from a start to a goal.
 
     Observation: by default the agent's "state", which numbers the open cells row by row. With
@@ -43,8 +47,8 @@ class MazeEnv(gymnasium.Env[Any, Any]):
     def __init__(
         self,
         maze: MazeSource = "maze16",
-        start: Any = None,
-        goal: Any = None,
+        start: Places | None = None,
+        goal: Places | None = None,
         *,
         legend: LegendSource | None = None,
         observation: ObservationName = "state",
@@ -55,41 +59,55 @@ class MazeEnv(gymnasium.Env[Any, Any]):
         action_mask: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise InputError(f"render_mode must be ansi, rgb_array or human, not {render_mode!r}")
-        self.render_mode = render_mode
-        self.maze = load_maze(maze, start, goal, legend)
-        self.table = maze_table(self.maze, slip, step_reward, goal_reward, trap_reward)
-        self.observer = make_observer(observation, self.maze)
-        self._shows_state = self.observer.kind == "state"
+        self.render_mode = _checked_render_mode(render_mode)
+        maze = load_maze(maze, start, goal, legend)
+        self._fixed = {
+            "maze": maze,
+            "start": start,
+            "goal": goal,
+            "observation": observation,
+            "slip": slip,
+            "step_reward": step_reward,
+            "goal_reward": goal_reward,
+            "trap_reward": trap_reward,
+            "action_mask": action_mask,
+            "table": maze_table(maze, slip, step_reward, goal_reward, trap_reward),
+            "observer": make_observer(observation, maze),
+        }
         self.observation_space = self.observer.space
         self.action_space = Discrete(len(Action))
-        self.P = Transitions(self.table)
-        self.initial_state_distrib = self.table.start_probability.copy()
-        self.s: Any = None  # The current state, under toy_text's name.
-        self.reports_mask = action_mask
+        self.s: int | None = None  # The current state, under toy_text's name.
+        self._renderers: dict[str, Renderer] = {}
         self._view_table()
 
     def _view_table(self) -> None:
-        # Memoryviews give plain Python numbers, several times faster than indexing an array.
         table = self.table
-        self._next_state: Any = table.next_state.ravel().data
-        self._reward: Any = table.reward.ravel().data
-        self._terminated: Any = table.terminated.ravel().data
+        start_chances = table.start_probability.view()
+        start_chances.flags.writeable = False
+        self._fixed |= {"P": TransitionLists(table), "initial_state_distrib": start_chances}
+        # The rest is for `step`. Plain attributes are quicker to read than fixed ones, and
+        # memoryviews give Python numbers several times faster than indexing an array does.
+        self._observe = None if self.observer.kind == "state" else self.observer.of_state
+        self._reports_mask = self.action_mask
+        self._starts = table.starts.data
+        self._next_state = table.next_state.ravel().data
+        self._reward = table.reward.ravel().data
+        self._terminated = cast("memoryview[bool]", table.terminated.ravel().data)
+        self._success = table.success.ravel().data
         self._chances = None if table.deterministic else table.probability[0, 0].tolist()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int | Array, dict[str, Any]]:
-        if options and {"start", "goal"} & options.keys():
-            raise InputError("start and goal are arguments of gymnasium.make, not options of reset")
+        if options:
+            raise unknown_options(options)
         super().reset(seed=seed)
-        starts = self.table.starts
-        self.s = int(starts[self.np_random.integers(len(starts)) if len(starts) > 1 else 0])
+        starts = self._starts
+        self.s = starts[int(self.np_random.integers(len(starts))) if len(starts) > 1 else 0]
         if self.render_mode == "human":
             self.render()
-        observation = self.s if self._shows_state else self.observer.of_state(self.s)
-        return observation, {"action_mask": self._info_mask()} if self.reports_mask else {}
+        observation = self._observe(self.s) if self._observe else self.s
+        return observation, {"action_mask": self._info_mask()} if self._reports_mask else {}
 
     def step(self, action: int) -> tuple[int | Array, float, bool, bool, dict[str, Any]]:
         try:
@@ -107,12 +125,12 @@ class MazeEnv(gymnasium.Env[Any, Any]):
         self.s = self._next_state[outcome]
         terminated = self._terminated[outcome]
         # The env cannot see its time limit, so any step may be an episode's last.
-        info: dict[str, Any] = {"is_success": terminated and self.table.success.item(outcome)}
-        if self.reports_mask:
+        info: dict[str, Any] = {"is_success": terminated and self._success[outcome]}
+        if self._reports_mask:
             info["action_mask"] = self._info_mask()
         if self.render_mode == "human":
             self.render()
-        observation = self.s if self._shows_state else self.observer.of_state(self.s)
+        observation = self._observe(self.s) if self._observe else self.s
         return observation, self._reward[outcome], terminated, False, info
 
     def action_masks(self) -> Bools:
@@ -129,29 +147,46 @@ class MazeEnv(gymnasium.Env[Any, Any]):
     def _info_mask(self) -> Array:
         return self.action_masks().view(np.int8)  # The type that `Discrete.sample` wants.
 
-    @cached_property
-    def renderer(self) -> "Renderer":
-        from .drawing.render import Renderer
+    def render(self) -> Any:  # A string, an array or None, as the mode says.
+        return self.frame_of(self.s, self.render_mode)
 
-        return Renderer(self.maze, self.render_mode, self.metadata["render_fps"])
-
-    def render(self) -> Any:
-        if self.render_mode is None:
+    def frame_of(self, state: int | None, mode: str | None) -> Frame:
+        """What `render` would give with the agent at `state`."""
+        if mode is None:
             gymnasium.logger.warn("render() needs a render_mode, given to gymnasium.make")
             return None
-        return self.renderer.render(self.s)
+        if mode not in self._renderers:
+            from .drawing.render import Renderer
+
+            pace = self.metadata["render_fps"]
+            self._renderers[mode] = Renderer(self.maze, _checked_render_mode(mode), pace)
+        frame: Frame = self._renderers[mode].render(state)
+        return frame
 
     def close(self) -> None:
-        if "renderer" in vars(self):
-            self.renderer.close()
+        for renderer in self._renderers.values():
+            renderer.close()
 
-    def __getstate__(self) -> dict[str, Any]:
-        rebuilt = ("_next_state", "_reward", "_terminated", "renderer")
-        return {name: value for name, value in vars(self).items() if name not in rebuilt}
+    def __getstate__(self) -> dict[str, object]:
+        views = dict.fromkeys(["_next_state", "_reward", "_terminated", "_success", "_starts"])
+        return {**vars(self), **views, "_renderers": {}, "_fixed": {**self._fixed, "P": None}}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self._view_table()
+
+
+def _checked_render_mode(mode: str | None) -> str | None:
+    if mode not in (None, *MazeEnv.metadata["render_modes"]):
+        raise InputError(f"render_mode must be ansi, rgb_array or human, not {mode!r}")
+    return mode
+
+
+def unknown_options(names: Iterable[object]) -> InputError:
+    return InputError(
+        f"reset has no option {', '.join(map(repr, names))}; "
+        "the maze, start, goal and the rest are arguments of gymnasium.make"
+    )
 
 
 def invalid_action(action: object) -> InputError:

@@ -12,7 +12,7 @@ def checked_number(
     name: str, value: object, low: float = -math.inf, high: float = math.inf
 ) -> float:
     """`value` as a float, if it is a finite number from `low` to `high`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, Real) or not _is_finite(value):
         raise InputError(f"{name} must be a finite number, not {value!r}")
     _check_range(name, float(value), low, high)
     return float(value)
@@ -24,6 +24,13 @@ def checked_integer(name: str, value: object, low: float = 0, high: float = math
         raise InputError(f"{name} must be a whole number, not {value!r}")
     _check_range(name, int(value), low, high)
     return int(value)
+
+
+def _is_finite(value: Real) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:  # An int too large to be a float.
+        return False
 
 
 def _check_range(name: str, value: float, low: float, high: float) -> None:

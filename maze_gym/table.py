@@ -1,9 +1,7 @@
 """The transition table: the one truth that the envs, the solver and the compiled loops read."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +11,7 @@ from .arrays import Array, Bools, Floats, Ints
 from .errors import InputError, checked_number
 from .maze import Action, Cell, Maze
 
-Outcome = tuple[float, int, float, bool]
+MAX_REWARD = 1e100  # So that sums of rewards, and their squares, stay far from overflow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +72,14 @@ class TransitionTable:
 
     def steps_to(self, outcomes: Bools) -> Floats:
         """[state]: the fewest steps up to and including one of the marked outcomes."""
-        return distances(self._graph().T, outcomes.any(axis=(1, 2))) + 1
+        return distances(self._graph().T, np.asarray(outcomes.any(axis=(1, 2)))) + 1
 
     @cached_property
     def reachable(self) -> Bools:
         """[state]: whether an agent can come to act there."""
         return np.isfinite(distances(self._graph(), self.start_probability > 0))
 
-    def expected(self, per_outcome: Any) -> Floats:
+    def expected(self, per_outcome: Array) -> Floats:
         """[state, action]: the mean over outcomes."""
         return np.asarray(np.einsum("sak,sak->sa", self.probability, per_outcome))
 
@@ -103,7 +101,7 @@ def _by_rows(values: Array, next_state: Ints, rows: int) -> sparse.csr_array:
     return matrix
 
 
-def distances(graph: Any, sources: Any) -> Floats:
+def distances(graph: sparse.csr_array | sparse.csc_array, sources: Bools) -> Floats:
     """The fewest edges from any of the sources to each node."""
     if not sources.any():
         return np.full(len(sources), np.inf)
@@ -116,9 +114,9 @@ def maze_table(
 ) -> TransitionTable:
     """The dynamics of a maze. Refuses one that no episode could finish."""
     slip = checked_number("slip", slip, 0, 1)
-    pay = np.full(len(Cell), checked_number("step_reward", step_reward))
-    pay[Cell.GOAL] = checked_number("goal_reward", goal_reward)
-    pay[Cell.TRAP] = checked_number("trap_reward", trap_reward)
+    pay = np.full(len(Cell), _checked_reward("step_reward", step_reward))
+    pay[Cell.GOAL] = _checked_reward("goal_reward", goal_reward)
+    pay[Cell.TRAP] = _checked_reward("trap_reward", trap_reward)
     cells = maze.cells[maze.open]
     for kind, name in [(Cell.START, "start"), (Cell.GOAL, "goal")]:
         if not (cells == kind).any():
@@ -144,34 +142,12 @@ def maze_table(
         success=arrival == Cell.GOAL,
         start_probability=(cells == Cell.START) / np.count_nonzero(cells == Cell.START),
     )
-    for start in table.starts[np.isinf(table.steps_to_goal[table.starts])][:1]:
-        raise InputError(
-            f"the goal cannot be reached: there is no path from the start {maze.position(start)}"
-        )
+    cut_off = table.starts[np.isinf(table.steps_to_goal[table.starts])]
+    if cut_off.size:
+        start = maze.position(cut_off[0])
+        raise InputError(f"the goal cannot be reached: there is no path from the start {start}")
     return table
 
 
-class Transitions(Mapping[int, dict[int, list[Outcome]]]):
-    """toy_text's `P[state][action]`, built a state at a time as it is read."""
-
-    def __init__(self, table: TransitionTable) -> None:
-        self._table = table
-        self._rows: dict[int, dict[int, list[Outcome]]] = {}
-
-    def __getitem__(self, state: int) -> dict[int, list[Outcome]]:
-        if state not in self._rows:
-            table = self._table
-            if not isinstance(state, int | np.integer) or not 0 <= state < table.states:
-                raise KeyError(state)
-            arrays = table.probability, table.next_state, table.reward, table.terminated
-            by_action = zip(*(array[state].tolist() for array in arrays), strict=True)
-            self._rows[state] = {
-                action: list(zip(*columns, strict=True)) for action, columns in enumerate(by_action)
-            }
-        return self._rows[state]
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(range(len(self)))
-
-    def __len__(self) -> int:
-        return self._table.states
+def _checked_reward(name: str, reward: float) -> float:
+    return checked_number(name, reward, -MAX_REWARD, MAX_REWARD)

@@ -7,29 +7,40 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
 
 from ._jit.compiling import compiled
 from ._jit.dynamics import Dynamics, draw_outcome, draw_start, packed
+from ._jit.memory import keep_freed_memory
 from ._jit.views import Sizes, pick, short_sizes
-from .arrays import Array, Bools, keep_freed_memory
-from .env import MazeEnv, invalid_action
+from .arrays import Array, Bools
+from .env import MazeEnv, invalid_action, unknown_options
 from .errors import InputError, checked_integer
+from .read_only import Fixed, FixedTask
+from .registration import Fitting
 from .streams import MAX_SEED, Stream, seed_words
+from .time_limits import SHORTEST_LIMIT, fitting_limit
 
 _ENDED = -1  # In place of a copy's step count, while it waits for a reset.
 _NO_LIMIT = 2**31 - 1  # Step counts stop just short of this.
 _BAD_ACTION, _RESET_NEEDED = -1, -2
 _NO_SIZES = ((0,),)
 _INT64 = np.dtype(np.int64)
+_MANY_COPIES = 4096  # From here up, a step's results are large enough for malloc to hand back.
 
 
-class MazeVectorEnv(VectorEnv[Array, Array, Array]):
+class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
     """What `gymnasium.make_vec` gives. It acts as a `SyncVectorEnv` of `MazeEnv` would.
 
     Other keyword arguments are those of `MazeEnv`. Every array returned is new.
     """
 
     metadata = {**MazeEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    num_envs = Fixed[int]()
+    max_episode_steps = Fixed[int | None]()
+    autoreset_mode = Fixed[AutoresetMode]()
+    single_env = Fixed[MazeEnv]()
 
     def __init__(
         self,
@@ -38,16 +49,22 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
-        self.num_envs = checked_integer("num_envs", num_envs, 1)
+        num_envs = checked_integer("num_envs", num_envs, 1)
+        self._fits_limit = max_episode_steps is None or isinstance(max_episode_steps, Fitting)
+        # A fitting limit takes time to derive, so that waits until an episode could reach it.
+        self._steps_until_fitted = SHORTEST_LIMIT if self._fits_limit else 0
         step_limit = _NO_LIMIT
-        if max_episode_steps not in (None, -1):
+        if not self._fits_limit and max_episode_steps != -1:
             step_limit = checked_integer("max_episode_steps", max_episode_steps, 1, _NO_LIMIT - 1)
-        self.time_limit = None if step_limit == _NO_LIMIT else step_limit
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        single_env = MazeEnv(**options)
+        self._fixed = single_env._fixed | {
+            "num_envs": num_envs,
+            "max_episode_steps": max_episode_steps,
+            "autoreset_mode": AutoresetMode(autoreset_mode),
+            "single_env": single_env,
+        }
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self.single_env = MazeEnv(**options)
-        self.maze = self.single_env.maze
-        self._observer = self.single_env.observer
+        self._observer, self._reports_mask = self.observer, self.action_mask
         self.render_mode = self.single_env.render_mode
         self.single_observation_space = self.single_env.observation_space
         self.single_action_space = self.single_env.action_space
@@ -56,14 +73,21 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
 
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         manual = self.autoreset_mode is AutoresetMode.DISABLED
-        self._rules = step_limit, manual, self.single_env.table.step_reward
+        self._rules = step_limit, manual, self.table.step_reward
         self._states = np.zeros(self.num_envs, dtype=np.uint32)
         self._elapsed = np.full(self.num_envs, _ENDED, dtype=np.int32)
         self._words = seed_words(np.random.default_rng().integers(MAX_SEED, size=self.num_envs))
         self._has_reset = False
-        keep_freed_memory()
-        self._world = packed(self.single_env.table)
+        if num_envs >= _MANY_COPIES:
+            keep_freed_memory()
+        self._world = packed(self.table)
         self._restart, self._step = _kernels(short_sizes(self._world))
+
+    @property
+    def time_limit(self) -> int | None:
+        if self._fits_limit:
+            return fitting_limit(self.table)
+        return None if self.max_episode_steps == -1 else self.max_episode_steps
 
     def reset(
         self,
@@ -71,8 +95,10 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
+        if unknown := [name for name in options or () if name != "reset_mask"]:
+            raise unknown_options(unknown)
         chosen = np.ones(self.num_envs, dtype=bool)
-        if options and "reset_mask" in options:
+        if options:
             chosen = np.array(options["reset_mask"])
             if chosen.dtype != bool or chosen.shape != (self.num_envs,):
                 raise InputError(f"reset_mask must be an array of {self.num_envs} booleans")
@@ -86,20 +112,21 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
             self.render()
         return self._observer(self._states), self._mask_info(chosen)
 
-    def _seed(self, seed: Any, chosen: Bools) -> None:
-        if np.ndim(seed) == 0:
+    def _seed(self, seed: int | Sequence[int | None], chosen: Bools) -> None:
+        if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
             first = checked_integer("seed", seed, 0, MAX_SEED)
             super().reset(seed=first)
             self._words[chosen] = seed_words(np.flatnonzero(chosen).astype(np.uint64) + first)
             return
-        if len(seed) != self.num_envs:
+        given = np.array(seed, dtype=object)
+        if given.shape != (self.num_envs,):
             raise InputError(f"a list of seeds must have one for each of {self.num_envs} copies")
-        copies = [copy for copy in np.flatnonzero(chosen) if seed[copy] is not None]
-        seeds = [checked_integer("seed", seed[copy], 0, MAX_SEED) for copy in copies]
+        copies = [copy for copy in np.flatnonzero(chosen) if given[copy] is not None]
+        seeds = [checked_integer("seed", given[copy], 0, MAX_SEED) for copy in copies]
         self._words[copies] = seed_words(seeds)
 
-    def step(self, actions: Any) -> tuple[Array, Array, Bools, Bools, dict[str, Any]]:
-        count = self.num_envs
+    def step(self, actions: ArrayLike) -> tuple[Array, Array, Bools, Bools, dict[str, Any]]:
+        count = len(self._states)
         actions = np.ascontiguousarray(actions)
         if actions.shape != (count,):
             raise InputError(f"expected {count} actions, not an array of shape {actions.shape}")
@@ -109,6 +136,10 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
             actions = actions.astype(np.int64)
         if not self._has_reset:
             raise ResetNeeded("call reset() before step()")
+        if self._steps_until_fitted:
+            self._steps_until_fitted -= 1
+            if not self._steps_until_fitted:
+                self._rules = fitting_limit(self.table), *self._rules[1:]
 
         observations, rewards = np.empty(count, _INT64), np.empty(count)
         terminated, truncated = np.zeros(count, bool), np.empty(count, bool)
@@ -131,7 +162,7 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
             observations = self._observer(self._states)
         elif self._observer.kind != "state":
             observations = self._observer(observations)
-        if self.single_env.reports_mask:
+        if self._reports_mask:
             info |= self._mask_info(np.ones(count, dtype=bool))
         if self.render_mode == "human":
             self.render()
@@ -154,26 +185,29 @@ class MazeVectorEnv(VectorEnv[Array, Array, Array]):
         return self.single_env.open_moves[self._states]
 
     def _mask_info(self, chosen: Bools) -> dict[str, Any]:
-        if not self.single_env.reports_mask:
+        if not self._reports_mask:
             return {}
         masks = self.action_masks() & chosen[:, None]
         return {"action_mask": masks.view(np.int8), "_action_mask": chosen.copy()}
 
-    def render(self) -> Any:
+    def render(self) -> Any:  # Gymnasium's type for this leaves out text frames.
         """A frame for each copy. The `human` window shows the first copy."""
-        if self.render_mode is None:
-            return self.single_env.render()
-        shown = self._states[:1] if self.render_mode == "human" else self._states
-        return tuple(self.single_env.renderer.render(state) for state in shown.tolist())
+        mode = self.render_mode
+        if mode is None:
+            return self.single_env.frame_of(None, mode)
+        shown = self._states[:1] if mode == "human" else self._states
+        return tuple(self.single_env.frame_of(state, mode) for state in shown.tolist())
 
-    def close_extras(self, **_: Any) -> None:
+    def close_extras(self, **_: object) -> None:
         self.single_env.close()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_restart": None, "_step": None}
+    def __getstate__(self) -> dict[str, object]:
+        fixed = {**self._fixed, "P": None}
+        return {**vars(self), "_restart": None, "_step": None, "_fixed": fixed}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
+        self._fixed |= self.single_env._fixed
         self._restart, self._step = _kernels(short_sizes(self._world))
 
 

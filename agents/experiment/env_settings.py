@@ -43,7 +43,8 @@ class MazeSettings(Checked):
 
     def make(self) -> gymnasium.Env[Any, Any]:
         maze = load_maze(self.maze, self.start, self.goal, self.legend)
-        return gymnasium.make("Maze-v0", maze=maze, **self.env_options())
+        # The agent keeps the time limit, so that `max_steps` can be any length.
+        return gymnasium.make("Maze-v0", maze=maze, max_episode_steps=-1, **self.env_options())
 
     def env_options(self) -> dict[str, Any]:
         """All that the env needs beside its maze."""
@@ -72,13 +73,18 @@ def label_of(env: Any) -> str:
     """An id, or enough of an env object to tell it from another: its layers and its table."""
     if not isinstance(env, gymnasium.Env):
         return str(env)
-    from maze_gym.exact.tables import layers, table_of
+    from maze_gym.exact.tables import layers, observer_of, table_of
+    from maze_gym.time_limits import FittingTimeLimit
 
-    digest = hashlib.sha256(repr([type(layer).__name__ for layer in layers(env)]).encode())
+    # Stored runs have labels from before fitting limits and observations, which must still match.
+    names = [type(one).__name__ for one in layers(env) if not isinstance(one, FittingTimeLimit)]
+    digest = hashlib.sha256(repr(names).encode())
     with contextlib.suppress(InputError):
         table = table_of(env.unwrapped)
         for array in (table.next_state, table.probability, table.reward, table.start_probability):
             digest.update(array.tobytes())
+        if (observer := observer_of(env.unwrapped)).kind != "state":
+            digest.update(type(observer).__name__.encode())
     core = env.unwrapped
     return f"{OBJECT}{core.spec.id if core.spec else type(core).__name__} {digest.hexdigest()[:8]}"
 

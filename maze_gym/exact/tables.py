@@ -1,7 +1,9 @@
 """Find the table of an env, and refuse where the env may act otherwise than its table says."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -9,18 +11,22 @@ import numpy as np
 from gymnasium import wrappers
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv, VectorWrapper
+from numpy.typing import ArrayLike
 
 from ..env import MazeEnv
 from ..errors import InputError
 from ..maze import Maze
 from ..observations import Observer, StateNumber
-from ..table import TransitionTable
+from ..read_only import Transition
+from ..table import MAX_REWARD, TransitionTable
+from ..time_limits import FittingTimeLimit
 
 Env = gymnasium.Env[Any, Any]
 AnyEnv = Env | VectorEnv[Any, Any, Any]
 
 # A compiled loop may skip these, as it keeps the time limit and makes observations itself.
 _SKIPPABLE = (
+    FittingTimeLimit,
     wrappers.TimeLimit,
     wrappers.OrderEnforcing,
     wrappers.PassiveEnvChecker,
@@ -47,7 +53,7 @@ _WATCHERS = {
         "RenderCollection",
         "TimeLimit",
     },
-    "maze_gym": {"RecordRegret"},
+    "maze_gym": {"FittingTimeLimit", "RecordRegret"},
     "stable_baselines3": {"Monitor"},
 }
 
@@ -61,7 +67,7 @@ def table_of(env: AnyEnv | Maze) -> TransitionTable:
         return MazeEnv(env).table
     if not isinstance(env, gymnasium.Env | VectorEnv):
         raise InputError(f"expected an env from gymnasium.make, not {type(env).__name__}")
-    if isinstance(env, gymnasium.Env) and not hasattr(env.unwrapped, "P"):
+    if not (_copies(env) if isinstance(env, VectorEnv) else hasattr(env.unwrapped, "P")):
         name = type(env.unwrapped).__name__
         raise InputError(f"{name} has no transition table `P` to compute from")
     for layer in layers(env):
@@ -97,14 +103,29 @@ def time_limit(env: AnyEnv | Maze) -> int | None:
     if isinstance(env, Maze):
         return None
     if isinstance(env, VectorEnv):
-        if hasattr(env.unwrapped, "single_env"):
-            return env.unwrapped.time_limit  # type: ignore[attr-defined, no-any-return]
+        if not isinstance(env.unwrapped, SyncVectorEnv | AsyncVectorEnv):
+            return getattr(env.unwrapped, "time_limit", None)
         limits = set(map(time_limit, _copies(env)))
         if len(limits) > 1:
             raise InputError("the copies in this vector env have different time limits")
         return limits.pop()
-    limited = [layer for layer in layers(env) if isinstance(layer, wrappers.TimeLimit)]
-    return min((layer._max_episode_steps for layer in limited), default=None)
+    # `spec` has only the outermost limit, and only in an env that was registered.
+    given = [one._max_episode_steps for one in layers(env) if isinstance(one, wrappers.TimeLimit)]
+    fitting = [one.limit for one in layers(env) if isinstance(one, FittingTimeLimit)]
+    return min(given + fitting, default=None)
+
+
+@contextmanager
+def fitting_limit_replaced(env: Env, steps: int | None) -> Iterator[None]:
+    """For a while, `steps` stands in for a limit that we derived. One that a user gave stays."""
+    before = {one: one.replacement for one in layers(env) if isinstance(one, FittingTimeLimit)}
+    for layer in before:
+        layer.replacement = steps
+    try:
+        yield
+    finally:
+        for layer, replacement in before.items():
+            layer.replacement = replacement
 
 
 def equals_its_table(env: Env) -> bool:
@@ -130,38 +151,50 @@ def layers(env: AnyEnv) -> Iterator[AnyEnv]:
 
 
 def _copies(env: VectorEnv[Any, Any, Any]) -> list[Env]:
-    """Single envs that between them act as every copy does."""
+    """Single envs that between them act as every copy does; none if we cannot tell."""
     core = env.unwrapped
     if isinstance(core, SyncVectorEnv):
         return list(core.envs)
     if isinstance(core, AsyncVectorEnv):  # Its own are in other processes, so make them again.
         return [make() for make in dict.fromkeys(core.env_fns)]
     # Ours goes by its attribute, as importing the class would load numba.
-    if isinstance(single_env := getattr(core, "single_env", None), MazeEnv):
-        return [single_env]
-    raise InputError(f"{type(core).__name__} has no transition table `P` to compute from")
+    single_env = getattr(core, "single_env", None)
+    return [single_env] if isinstance(single_env, MazeEnv) else []
 
 
 def _shared_table(env: VectorEnv[Any, Any, Any]) -> TransitionTable:
     copies = _copies(env)
-    first, *others = map(table_of, copies)
-    if isinstance(env.unwrapped, AsyncVectorEnv):  # Check that they were made again alike.
-        others += map(_own_table, env.unwrapped.get_attr("unwrapped"))
+    table, *others = map(table_of, copies)
+    _check_alike(table, others)
+    if isinstance(running := env.unwrapped, AsyncVectorEnv):  # Were they made again alike?
+        if isinstance(core := copies[0].unwrapped, MazeEnv):
+            _check_alike(table, running.get_attr("table"))
+        else:
+            found = running.get_attr("P"), running.get_attr("initial_state_distrib")
+            _check_alike(table, map(partial(_read_toy_text, core), *found))
+    return table
+
+
+def _check_alike(table: TransitionTable, others: Iterable[TransitionTable]) -> None:
     if not all(
-        np.array_equal(getattr(first, array.name), getattr(other, array.name))
+        np.array_equal(getattr(table, array.name), getattr(other, array.name))
         for other in others
         for array in fields(TransitionTable)
     ):
         raise InputError("the copies in this vector env differ, so no one table is true of it")
-    return first
 
 
 def _own_table(core: Env) -> TransitionTable:
-    return core.table if isinstance(core, MazeEnv) else _read_toy_text(core)
+    if isinstance(core, MazeEnv):
+        return core.table
+    return _read_toy_text(
+        core, core.get_wrapper_attr("P"), getattr(core, "initial_state_distrib", None)
+    )
 
 
 def _flattens(layer: AnyEnv) -> bool:
-    return type(layer) in (wrappers.FlattenObservation, wrappers.vector.FlattenObservation)
+    kinds = wrappers.FlattenObservation, wrappers.vector.FlattenObservation
+    return type(layer) in kinds and not {"observation", "observations"} & vars(layer).keys()
 
 
 def _change_made_by(layer: AnyEnv) -> str | None:
@@ -178,10 +211,6 @@ def _change_made_by(layer: AnyEnv) -> str | None:
             return f"{name} overrides the {method} method of {owners[-2].__name__}"
     if getattr(layer, "fickle_passenger", False):
         return "Taxi's fickle passenger is not in `P`"
-    if isinstance(layer, MazeEnv) and not np.array_equal(
-        layer.initial_state_distrib, layer.table.start_probability
-    ):
-        return "initial_state_distrib was changed; give start= to gymnasium.make instead"
     return None
 
 
@@ -199,13 +228,15 @@ def _count(space: gymnasium.Space[Any]) -> int:
     return int(space.n)
 
 
-def _read_toy_text(core: Any) -> TransitionTable:
+def _read_toy_text(
+    core: Env, lists: Mapping[int, Mapping[int, list[Transition]]], start_chances: ArrayLike | None
+) -> TransitionTable:
     states, actions = _count(core.observation_space), _count(core.action_space)
-    if not hasattr(core, "initial_state_distrib"):
+    if start_chances is None:
         raise InputError("the env has no `initial_state_distrib` to say where episodes start")
     try:
         rows = [
-            [outcome for outcome in core.P[state][action] if outcome[0] > 0]
+            [outcome for outcome in lists[state][action] if outcome[0] > 0]
             for state in range(states)
             for action in range(actions)
         ]
@@ -219,11 +250,13 @@ def _read_toy_text(core: Any) -> TransitionTable:
             "for every state and action"
         ) from None
     probability, next_state, reward, ended = np.ascontiguousarray(np.moveaxis(columns, 3, 0))
-    start = np.array(core.initial_state_distrib, dtype=float)
+    start = np.array(start_chances, dtype=float)
     if start.shape != (states,) or not np.allclose([*probability.sum(2).flat, start.sum()], 1):
         raise InputError("the probabilities in P and in initial_state_distrib must add up to 1")
-    if not np.isfinite(columns).all() or not 0 <= next_state.min() <= next_state.max() < states:
-        raise InputError("P holds a reward that is not finite or a state that does not exist")
+    if not 0 <= next_state.min() <= next_state.max() < states:
+        raise InputError("P holds a state that does not exist")
+    if not (abs(reward) <= MAX_REWARD).all():
+        raise InputError(f"P holds a reward that is not finite, or is beyond ±{MAX_REWARD}")
 
     terminated, next_state = ended.astype(bool), next_state.astype(np.uint32)
     unjudged = TransitionTable(probability, next_state, reward, terminated, terminated, start)

@@ -113,7 +113,7 @@ def test_learns_cart_pole():
 
 def test_divergence_is_reported():
     with pytest.raises(InputError, match="seed 0 diverged"):
-        Reinforce(gymnasium.make("Maze16-v0", goal_reward=1e300)).train()
+        Reinforce(gymnasium.make("Maze16-v0", goal_reward=1e100)).train()
 
 
 def test_checking_the_gradient_changes_nothing_and_a_baseline_cuts_the_variance(env):

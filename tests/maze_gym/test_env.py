@@ -156,6 +156,8 @@ def test_action_mask():
         ({"goal": (0.5, 1)}, "whole numbers"),
         ({"slip": 1.5}, "slip"),
         ({"step_reward": float("nan")}, "finite"),
+        ({"step_reward": -1e308}, r"step_reward must be from -1e\+100"),
+        ({"goal_reward": 10**400}, "finite"),
     ],
 )
 def test_refuses_a_task_that_makes_no_sense(options, message):

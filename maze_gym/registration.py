@@ -1,0 +1,39 @@
+"""The env ids, and how `Maze-v0` comes by a time limit that fits its maze.
+
+`gymnasium.make` never tells an env what `max_episode_steps` it was given. So the id is registered
+with a mark for its limit, and with a hook that runs last and replaces the mark if it finds it.
+"""
+
+import gymnasium
+from gymnasium.envs.registration import WrapperSpec
+
+LONGEST_LIMIT = 10**7
+
+
+class Fitting(int):
+    """The mark: a `max_episode_steps` that nobody chose."""
+
+
+class _OnlyForMake(tuple[WrapperSpec, ...]):
+    """`make_vec` refuses our vector env if it counts any wrappers, though that needs none."""
+
+    def __len__(self) -> int:
+        return 0
+
+
+def register_envs() -> None:
+    hook = WrapperSpec("FittingTimeLimit", "maze_gym.time_limits:fit_limit", kwargs={})
+    for name, limit, hooks in [
+        ("Maze16-v0", 1000, ()),
+        ("Maze-v0", Fitting(LONGEST_LIMIT), _OnlyForMake([hook])),
+    ]:
+        gymnasium.register(
+            name,
+            entry_point="maze_gym.env:MazeEnv",
+            vector_entry_point="maze_gym.vector_env:MazeVectorEnv",
+            max_episode_steps=limit,
+            additional_wrappers=hooks,
+            # The env checks its own input and call order, which spares each step two wrappers.
+            order_enforce=False,
+            disable_env_checker=True,
+        )

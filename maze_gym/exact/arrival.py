@@ -34,6 +34,21 @@ def chance_of_goal(chain: Chain, limit: int | None, effort: float = math.inf) ->
     return np.where(chances < NEGLIGIBLE, 0.0, chances)
 
 
+def falls_below(chain: Chain, limit: int | None, needed: Floats) -> Bools:
+    """[policy, start]: whether `chance_of_goal` is under what is needed from that start."""
+    table = chain.table
+    below = np.ones((len(chain.policies), len(table.starts)), dtype=bool)
+    if limit is not None and _FEW_STEPS < limit < 1 / NEGLIGIBLE:
+        # One discounted solve clears most policies: a late arrival is worth at most γ^limit.
+        gamma = 1 - 0.1 / limit
+        goals = chain.expected(table.expected(table.success))
+        worth, late = chain.totals(goals, gamma)[:, table.starts], gamma**limit
+        below = (worth - late) / (1 - late) < needed
+    if (unsure := below.any(axis=1)).any():
+        below[unsure] = chance_of_goal(Chain(table, chain.policies[unsure]), limit) < needed
+    return below
+
+
 def _may_be_late(chain: Chain, chances: Floats, limit: int) -> Bools:
     """[policy]. Markov's inequality on the moments of an arrival's time T clears most policies:
 

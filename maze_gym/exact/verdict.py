@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from .arrival import NEGLIGIBLE, chance_of_goal
+from .arrival import NEGLIGIBLE, chance_of_goal, falls_below
 from .chain import Chain
 from .scale import wandering_value
 from .solution import Solution
@@ -47,7 +47,7 @@ class Standard:
         if (left := ~faults.any(axis=1)).any():
             chain = Chain(self.solution.table, policies[left])
             needed = (1 - self.tolerance) * self.best_chances - NEGLIGIBLE
-            misses = chance_of_goal(chain, self.time_limit) < needed
+            misses = falls_below(chain, self.time_limit, needed)
             faults[left] = np.select(
                 [self.out_of_time, misses, self._dawdles(chain)],
                 [Fault.NO_TIME, Fault.MISSES_GOAL, Fault.DAWDLES],

@@ -13,7 +13,7 @@ from scipy import stats
 
 import maze_agents
 from maze_gym import InputError, MazeEnv, Scorer, assert_optimal, evaluate, grade, solve
-from maze_gym.exact.arrival import chance_of_goal
+from maze_gym.exact.arrival import chance_of_goal, falls_below
 from maze_gym.exact.chain import Chain
 
 SEEDS = st.integers(0, 10**6)
@@ -172,6 +172,9 @@ def test_the_chance_of_arriving_in_time_is_binomial_in_a_corridor(length, chance
     chain = Chain(table, np.tile([1 - chance, chance, 0, 0], (1, length + 1, 1)))
     expected = stats.binom.sf(length - 1, limit, chance)
     assert chance_of_goal(chain, limit)[0, 0] == pytest.approx(expected, abs=1e-8)
+    assert falls_below(chain, limit, expected + 1e-6) and not falls_below(
+        chain, limit, expected - 0.01
+    )
 
 
 @pytest.mark.parametrize("form", [int, np.eye(4).__getitem__])

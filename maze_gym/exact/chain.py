@@ -4,14 +4,13 @@ Many policies make one chain, with a block of states each. Arrays are [policy, s
 """
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import SuperLU, spsolve
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from ..table import TransitionTable, distances
 from .elimination import Elimination, factorise
 
@@ -34,9 +33,9 @@ class Chain:
         self.table, self.policies = table, policies
         self._flow = table.flow if flow is None else flow
         self._shape = policies.shape[:2]
-        self._factors: dict[float, Any] = {}
+        self._factors: dict[float, SuperLU | Elimination] = {}
 
-    def expected(self, per_action: Any) -> Floats:
+    def expected(self, per_action: Floats) -> Floats:
         """The mean over the policy's actions of a [state, action] array."""
         return np.asarray(np.einsum("psa,sa->ps", self.policies, per_action))
 
@@ -63,7 +62,9 @@ class Chain:
         start = np.broadcast_to(start, self._shape)
         if horizon is not None:
             return self._series(self.moves.T, start, gamma, horizon)
-        return np.asarray(self._factor(gamma).solve(start.flatten(), "T")).reshape(self._shape)
+        # SciPy's type stubs leave out the argument for the transpose.
+        visits = self._factor(gamma).solve(start.flatten(), "T")  # type: ignore[call-overload]
+        return np.asarray(visits).reshape(self._shape)
 
     def chance(self, endings: Bools) -> Floats:
         """From each state, the chance that the episode ends by one of the marked outcomes."""
@@ -106,15 +107,15 @@ class Chain:
         return np.asarray(~has_way_out[group])
 
     @cached_property
-    def _groups(self) -> Any:
-        return csgraph.connected_components(self.moves, connection="strong")[1]
+    def _groups(self) -> Ints:
+        return np.asarray(csgraph.connected_components(self.moves, connection="strong")[1])
 
     @cached_property
     def _exits(self) -> Floats:
         return self.expected(self.table.expected(self.table.terminated)).ravel()
 
     @property
-    def _choice_of_entry(self) -> Any:
+    def _choice_of_entry(self) -> Ints:
         """For each entry of the flow, its state × action row."""
         return np.repeat(np.arange(self._flow.shape[0]), np.diff(self._flow.indptr))
 
@@ -131,7 +132,9 @@ class Chain:
         matrices.reshape(count, -1)[:, :: states + 1] += 1
         return matrices.reshape(count, states, states)
 
-    def _series(self, moves: Any, first: Floats, gamma: float, horizon: int) -> Floats:
+    def _series(
+        self, moves: sparse.csr_array | sparse.csc_array, first: Floats, gamma: float, horizon: int
+    ) -> Floats:
         total = first = first.flatten()
         for _ in range(horizon - 1):
             total, before = first + gamma * (moves @ total), total
@@ -139,7 +142,7 @@ class Chain:
                 break
         return total.reshape(self._shape)
 
-    def _factor(self, gamma: float) -> Any:
+    def _factor(self, gamma: float) -> SuperLU | Elimination:
         if gamma not in self._factors:
             identity = sparse.eye_array(self.moves.shape[0], format="csr")
             self._factors[gamma] = (
@@ -149,7 +152,7 @@ class Chain:
             )
         return self._factors[gamma]
 
-    def _undiscounted(self, identity: Any) -> Any:
+    def _undiscounted(self, identity: sparse.csr_array) -> SuperLU | Elimination:
         """Factors of I − P, where entering an endless loop counts as an exit."""
         moves = sparse.csr_array(sparse.diags_array(1.0 - self.looping) @ self.moves)
         exits = np.where(self.looping, 1.0, self._exits)

@@ -5,11 +5,9 @@ finds its pivots as 1 − (nearly 1), and past about 1e16 steps they are all rou
 pivot is the sum of the chances of leaving the state, which keeps every digit.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu, spsolve_triangular
+from scipy.sparse.linalg import SuperLU, splu, spsolve_triangular
 
 from .._jit.compiling import compiled
 from ..arrays import Array, Floats
@@ -17,8 +15,10 @@ from ..arrays import Array, Floats
 _WORTH_COMPILING = 5000  # Entries of the factors.
 _SMALLEST_PIVOT = 1e-300
 
+_Rows = tuple[Array, Array, Array]  # A sparse matrix: where rows begin, the columns, the values.
 
-def factorise(matrix: Any) -> Any:
+
+def factorise(matrix: sparse.sparray) -> SuperLU:
     """Sparse LU of a diagonally dominant matrix. Not pivoting keeps tiny results accurate."""
     return splu(
         sparse.csc_array(matrix),
@@ -32,7 +32,9 @@ def factorise(matrix: Any) -> Any:
 class Elimination:
     """The factors of I − `moves`, given each state's chance of an exit. Acts as SciPy's `splu`."""
 
-    def __init__(self, moves: sparse.csr_array, exits: Floats, rough: Any = None) -> None:
+    def __init__(
+        self, moves: sparse.csr_array, exits: Floats, rough: SuperLU | None = None
+    ) -> None:
         # SciPy orders the states and finds the fill-in. Where it has no `rough` factors of this
         # matrix, it does so on a harmless one of the same pattern.
         if rough is None:
@@ -62,11 +64,11 @@ class Elimination:
         return np.where(abs(result) > 1e-10 / _SMALLEST_PIVOT, np.copysign(np.inf, result), result)
 
 
-def _arrays(matrix: sparse.csr_array) -> tuple[Array, Array, Array]:
+def _arrays(matrix: sparse.csr_array) -> _Rows:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
 
 
-def _eliminate(given: Any, factors: Any, exits: Floats, pivots: Floats) -> None:
+def _eliminate(given: _Rows, factors: _Rows, exits: Floats, pivots: Floats) -> None:
     """Row by row, send each move to an earlier state on to wherever that state leads."""
     given_rows, given_columns, chances = given
     rows, columns, values = factors

@@ -74,6 +74,8 @@ class Standard:
     def out_of_time(self) -> Bools:
         """[start]: where the optimum makes for a goal, and the time limit always stops it."""
         table, never = self.solution.table, self.best_chances == 0
+        if not never.any():
+            return np.asarray(never)
         prize = table.reward[table.success & table.endings].max(initial=-np.inf)
         is_worth_it = prize >= wandering_value(table, self.solution.gamma)
         return np.asarray(never & is_worth_it & (chance_of_goal(self._optimum, None)[0] > 0))

@@ -1,73 +1,51 @@
-"""Test a user's policy gradient estimator against the exact gradient.
-
-Two t-tests judge the mean of many one-episode estimates. One is along the exact gradient, and
-judges size and sign. The other is along the direction in which half of the samples stray most
-for their noise, and is made on the other half; it finds a fault that touches only a few states.
-"""
+"""Test a user's policy gradient estimator against the exact gradient, and give a verdict."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Literal, NamedTuple
+from itertools import chain, islice
+from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from maze_gym.arrays import Array, Floats
-from maze_gym.errors import InputError, checked_integer
-from maze_gym.exact.tables import Env, table_of
+from maze_gym.errors import checked_integer, checked_number
+from maze_gym.exact.tables import Env
 from maze_gym.streams import MAX_SEED
-from maze_gym.table import TransitionTable
 
-from ..neural import one_torch_thread
-from ..rollouts import single_episodes
-from ..task import Task
-from .gradients import (
-    all_observations,
-    differentiate,
-    exact_parts,
-    gradient_of,
-    log_policy_of,
-    probabilities_of,
-)
+from .comparison import Comparison, closest
+from .conventions import checked_conventions, combinations, describe, recipes
+from .episodes import Estimator, estimate, play
+from .networks import PolicyNetwork
+from .reference import Sample
+from .sketch import Sketch
+from .truth import Truth
 
-_FIRST_ROUND = 2000  # Episodes. Each later round doubles the total.
-_STANDARD_ERRORS = 5.0  # Returns have heavy tails, so the usual 3 would cry wolf.
-_SLACK = 0.01  # A bias under this share of the gradient's length is let pass.
-# The standard errors of the size at which sampling may stop, and at which a pass still means
-# something once the episodes have run out: half the right size is then four errors away.
-_PRECISE, _PRECISE_ENOUGH = 0.06, 0.125
-_RARE = 20  # A move that is expected fewer times than this.
-_SKETCH = 256  # Longer gradients are hashed down to this many numbers for the second test.
-_LONGEST_EPISODE = 100_000
+Verdict = Literal["right", "conventional", "wrong", "inconclusive"]
 
-
-class Episode(NamedTuple):
-    """Each tensor has a row for each step. `rewards[t]` is the reward for `actions[t]`."""
-
-    states: Tensor
-    observations: Tensor
-    actions: Tensor
-    rewards: Tensor
-    log_probs: Tensor  # log π(a_t|s_t), ready to be differentiated.
-
-
-Estimator = Callable[[Episode], Tensor | Sequence[Tensor]]
+_RULED_OUT = 0.05  # Right: the bias is less than this share of the gradient's length.
+_PROVEN = 0.01  # Wrong: it is more than this share.
+_MOSTLY_SEEN = 0.25  # With more of the gradient unseen, standard errors are not to be trusted.
+_GUIDED_SHARE = 0.25
+_BATCH, _EARLY_BATCHES = 500, 7
+_ADVICE = "try more episodes, a smaller maze or an untrained policy"
+_TOO_RARE = f"too much of the exact gradient comes from events too rare to sample; {_ADVICE}"
 
 
 @dataclass(frozen=True, repr=False)
 class GradientCheck:
-    """Prints as a report, and is true if it `passed`."""
+    """Prints as a report, and is true if it `passed`. What was not measured is NaN."""
 
-    verdict: Literal["right", "wrong", "inconclusive"]
+    verdict: Verdict
     reason: str
-    size: float  # Of the mean estimate along the exact gradient; 1 is right.
-    size_error: float  # Its standard error.
-    cosine: float  # Between the mean estimate and the exact gradient.
-    variance: float  # Of one episode's estimate, summed over the parameters.
-    episodes: int
+    size: float = math.nan  # Of the mean estimate along the gradient checked against; 1 is right.
+    size_error: float = math.nan  # Its standard error.
+    cosine: float = math.nan  # Between the mean estimate and that gradient.
+    variance: float = math.nan  # Of one episode's estimate, summed over the parameters.
+    episodes: int = 0
+    conventions: tuple[str, ...] = ()  # Those that the estimator was found to follow.
 
     @property
     def passed(self) -> bool:
@@ -77,10 +55,14 @@ class GradientCheck:
         return self.passed
 
     def __repr__(self) -> str:
+        headline = f"{self.verdict.capitalize()}: {self.reason}."
+        if self.verdict == "conventional":
+            headline += f"\nTo accept that, pass conventions={list(self.conventions)}."
+        if math.isnan(self.size):
+            return headline
         return (
-            f"{self.verdict.capitalize()}: {self.reason}.\n"
-            f"Over {self.episodes:,} episodes: size {self.size:.3f} ± {self.size_error:.3f} times "
-            f"the exact gradient, cosine {self.cosine:.3f}, variance {self.variance:.3g}."
+            f"{headline}\nOver {self.episodes:,} episodes: size {self.size:.3f} ± "
+            f"{self.size_error:.3f}, cosine {self.cosine:.3f}, variance {self.variance:.3g}."
         )
 
 
@@ -90,6 +72,7 @@ def check_gradient(
     estimator: Estimator,
     gamma: float = 0.95,
     *,
+    conventions: str | Iterable[str] = (),
     observations: Tensor | None = None,
     max_episodes: int = 64_000,
     seed: int = 0,
@@ -99,142 +82,146 @@ def check_gradient(
     `estimator(episode)` returns the loss that you would call `backward()` on, or the direction
     of ascent as a tensor for each parameter. `policy` and `observations` are as for
     `exact_gradient`. Episodes are played until the verdict is clear or `max_episodes` is reached.
+
+    `conventions` names the departures from that gradient that you intend: any of "no-discount",
+    "mean", "centred" and "normalised".
     """
+    gamma = checked_number("gamma", gamma, 0, 1)
+    intended = checked_conventions(conventions)
     max_episodes = checked_integer("max_episodes", max_episodes, 100)
     seed = checked_integer("seed", seed, 0, MAX_SEED)
-    table = table_of(env)
-    observations = all_observations(table, policy) if observations is None else observations
-    log_policy = log_policy_of(table, policy, observations)
-    exact = _flat(gradient_of(table, policy, log_policy, gamma))
-    if not exact @ exact > 0:
-        raise InputError("the exact gradient is zero here, so there is nothing to compare with")
-
-    samples = _Samples(exact, seed)
-    episodes = _episodes(Task(env.unwrapped), log_policy, observations, gamma, seed)
-    with one_torch_thread():
-        while True:
-            wanted = min(max(samples.count, _FIRST_ROUND), max_episodes - samples.count)
-            for episode in islice(episodes, wanted):
-                samples.add(_estimate(estimator(episode), policy))
-            last = samples.count == max_episodes
-            unsampled = _unsampled(table, policy, log_policy, gamma, samples.count)
-            result = samples.judge(unsampled, _PRECISE_ENOUGH if last else _PRECISE)
-            if last or result.verdict != "inconclusive":
-                return result
-
-
-def _episodes(
-    task: Task, log_policy: Tensor, observations: Tensor, gamma: float, seed: int
-) -> Iterator[Episode]:
-    """They end by themselves or once γ^t is negligible, as the env's time limit would bias them."""
-    fading = math.log(1e-9) / math.log(max(gamma, 1e-9)) if gamma < 1 else math.inf
-    limit = int(min(fading + (task.shortest or 0), _LONGEST_EPISODE))
-    for steps in single_episodes(task, probabilities_of(log_policy), limit, seed):
-        states, actions, rewards = map(torch.from_numpy, steps)
-        if len(states) == _LONGEST_EPISODE:
-            raise InputError(f"an episode ran past {_LONGEST_EPISODE:,} steps; use a lower gamma")
-        yield Episode(
-            states,
-            observations[states],
-            actions,
-            rewards.to(log_policy),
-            log_policy[states, actions],
-        )
-
-
-def _unsampled(
-    table: TransitionTable, policy: nn.Module, log_policy: Tensor, gamma: float, episodes: int
-) -> float:
-    """How far a right estimator may be off for want of moves too rare to have been sampled well.
-
-    A t-test cannot see what never happened, and a nearly certain policy owes most of its
-    gradient to such moves.
-    """
-    probabilities = probabilities_of(log_policy)
-    visits, values, q = (part[0] for part in exact_parts(table, probabilities[None], gamma))
-    rare = visits * probabilities * (episodes * visits * probabilities < _RARE)
-    terms = [
-        (log_policy * torch.from_numpy(rare * pay).to(log_policy)).sum()
-        for pay in (values, q - values)
-    ]
-    return float(sum(np.linalg.norm(_flat(differentiate(term, policy))) for term in terms))
-
-
-def _estimate(result: Tensor | Sequence[Tensor], policy: nn.Module) -> Floats:
-    if isinstance(result, list | tuple):
-        return _flat(result)
-    if not (isinstance(result, Tensor) and result.numel() == 1 and result.requires_grad):
-        raise InputError(
-            "the estimator must return a differentiable scalar loss, or a list of gradients"
-        )
-    return -_flat(differentiate(result, policy))
-
-
-def _flat(tensors: Sequence[Tensor]) -> Floats:
-    return torch.cat([tensor.detach().flatten() for tensor in tensors]).cpu().double().numpy()
-
-
-class _Samples:
-    """The errors of the estimates, in units of the exact gradient's length."""
-
-    def __init__(self, exact: Floats, seed: int) -> None:
-        self.count = 0
-        self._length = float(np.linalg.norm(exact))
-        self._direction = exact / self._length
-        random = np.random.default_rng(seed)
-        self._buckets = random.permutation(len(exact)) % _SKETCH
-        self._signs = random.choice([-1.0, 1.0], len(exact))
-        self._along: list[float] = []
-        self._sketches: list[Array] = []
-        self._sum, self._squares = np.zeros_like(exact), 0.0
-
-    def add(self, estimate: Floats) -> None:
-        if estimate.shape != self._sum.shape or not np.isfinite(estimate).all():
-            raise InputError("the estimator must give a finite number for each trainable parameter")
-        error = estimate / self._length - self._direction
-        self._along.append(float(error @ self._direction))
-        self._sketches.append(np.bincount(self._buckets, self._signs * error))
-        self._sum += error
-        self._squares += float(error @ error)
-        self.count += 1
-
-    def judge(self, unsampled: float, precision: float) -> GradientCheck:
-        slack = _SLACK + unsampled / self._length
-        along, bias = np.array(self._along), self._sum / self.count
-        size, size_error = 1 + along.mean(), _standard_error(along)
-        verdict: Literal["right", "wrong", "inconclusive"] = "wrong"
-        if _is_biased(along, slack):
-            reason = (
-                "it points downhill"
-                if size < 0
-                else f"it is too {'large' if size > 1 else 'small'}"
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # Each episode's tensors are too small to share out.
+    try:
+        truth = Truth(PolicyNetwork(env, policy, observations), gamma)
+        if truth.is_flat:
+            return GradientCheck(
+                "inconclusive",
+                "the exact gradient is zero to within rounding: either all actions are equally "
+                "good, or the goal is too far for episodes to arrive",
             )
-        elif _is_biased(self._most_suspect_direction(), slack):
-            reason = "its direction is biased"
-        elif max(size_error, slack) > precision:
-            verdict = "inconclusive"
-            reason = "too noisy to judge; try more episodes, a smaller maze or an untrained policy"
-        else:
-            verdict, reason = "right", "no bias was found in size or direction"
-        cosine = size / max(np.linalg.norm(bias + self._direction), 1e-12)
-        variance = (self._squares / self.count - bias @ bias) * self._length**2
+        return _Trial(truth, estimator, max_episodes, seed).judge(intended)
+    finally:
+        torch.set_num_threads(threads)
+
+
+class _Trial:
+    def __init__(self, truth: Truth, estimator: Estimator, max_episodes: int, seed: int) -> None:
+        self._truth, self._sketch = truth, Sketch(truth, seed)
+        self._batch_size = min(_BATCH, max_episodes // 2)
+        self._never_seen = truth.unseen_share(max_episodes - self._batch_size)
+        self._batches = self._sample(estimator, max_episodes, seed)
+        self._recent: deque[list[Sample]] = deque(maxlen=2)
+        self._episodes = 0
+        self._sum, self._squares = np.zeros_like(truth.gradient), 0.0
+
+    def judge(self, intended: tuple[str, ...]) -> GradientCheck:
+        first = next(self._batches)
+        if self._never_seen > _MOSTLY_SEEN:
+            return self._result("inconclusive", self._why_unseen(first))
+        comparison = Comparison(self._truth, self._sketch, recipes(intended), first)
+        verdict, found = self._weigh(comparison, islice(self._batches, _EARLY_BATCHES)), None
+        if verdict == "inconclusive":
+            # A convention's noise can hide its bias for long, though its form is plain to see.
+            found = self._recognise(intended, _PROVEN, more=()) or None
+            if not found:
+                verdict = self._weigh(comparison, self._batches)
+        if verdict == "right":
+            reason = "no bias was found in size or direction"
+            if intended:
+                reason += f", given that it {describe(intended)}"
+            return self._result(verdict, reason, comparison, intended)
+        if not self._squares and verdict == "wrong":
+            reason = "its gradient is zero in every episode; is the loss cut off from `log_probs`?"
+            return self._result(verdict, reason, comparison)
+        if verdict == "wrong":
+            found = self._recognise(intended, _RULED_OUT, more=self._batches)
+        if found:
+            return self._result("conventional", f"it {describe(found)}", comparison, found)
+        if found is not None:
+            reason = "it estimates the exact gradient, and follows no convention"
+            return self._result("wrong", reason, comparison)
+        if verdict == "wrong":
+            return self._result(verdict, _fault(comparison), comparison)
+        if self._never_seen >= _RULED_OUT:
+            return self._result(verdict, _TOO_RARE, comparison)
+        reason = f"it is too noisy to rule out a bias of {_RULED_OUT:.0%}; {_ADVICE}"
+        return self._result(verdict, reason, comparison)
+
+    def _weigh(self, comparison: Comparison, batches: Iterable[list[Sample]]) -> Verdict:
+        for batch in batches:
+            comparison.add(batch)
+            least, most = comparison.bias_bounds()
+            unseen = self._truth.unseen_share(comparison.count)
+            if unseen <= _MOSTLY_SEEN and least > _PROVEN + unseen:
+                return "wrong"
+            if most + unseen < _RULED_OUT:
+                return "right"
+            if most < _PROVEN and self._never_seen >= _RULED_OUT:
+                break  # Neither verdict can come.
+        return "inconclusive"
+
+    def _recognise(
+        self, intended: tuple[str, ...], within: float, more: Iterable[list[Sample]]
+    ) -> tuple[str, ...] | None:
+        """Other conventions, under which the episodes seen show a bias of less than `within`."""
+        earlier, latest = self._recent
+        candidates = [recipe for names in [intended, *combinations()] for recipe in recipes(names)]
+        recipe = closest(self._truth, self._sketch, candidates, earlier + latest)
+        if recipe.conventions == intended:
+            return None
+        comparison = Comparison(self._truth, self._sketch, [recipe], earlier)
+        for batch in chain([latest], more):
+            comparison.add(batch)
+            least, most = comparison.bias_bounds()
+            if least > _PROVEN:
+                break
+            if most < within:
+                return recipe.conventions
+        return None
+
+    def _sample(self, estimator: Estimator, episodes: int, seed: int) -> Iterator[list[Sample]]:
+        guided_share = _GUIDED_SHARE if self._never_seen <= _MOSTLY_SEEN else 0
+        paths = islice(play(self._truth, guided_share, seed), episodes)
+        while some := list(islice(paths, self._batch_size)):
+            batch = []
+            for path, weight in some:
+                ascent = estimate(estimator, self._truth.network, path)
+                self._sum += weight * ascent
+                self._squares += weight * float(ascent @ ascent)
+                batch.append(Sample(path, weight, weight * self._sketch(ascent)))
+            self._episodes += len(batch)
+            self._recent.append(batch)
+            yield batch
+
+    def _why_unseen(self, batch: list[Sample]) -> str:
+        arrivals = sum(self._truth.transitions.success[sample.path][-1] for sample in batch)
+        if arrivals >= len(batch) / 20:
+            return _TOO_RARE
+        few = f"only {arrivals}" if arrivals else "none"
+        return f"{few} of {len(batch)} episodes arrived at a goal; {_ADVICE}"
+
+    def _result(
+        self,
+        verdict: Verdict,
+        reason: str,
+        comparison: Comparison | None = None,
+        conventions: tuple[str, ...] = (),
+    ) -> GradientCheck:
+        mean = self._sum / self._episodes
+        variance = float(self._squares / self._episodes - mean @ mean)
+        if comparison is None:
+            return GradientCheck(verdict, reason, variance=variance, episodes=self._episodes)
+        size, error = comparison.size()
         return GradientCheck(
-            verdict, reason, float(size), size_error, float(cosine), float(variance), self.count
+            verdict, reason, size, error, comparison.cosine(), variance, self._episodes, conventions
         )
 
-    def _most_suspect_direction(self) -> Floats:
-        """The second half's errors along Σ⁻¹μ of the first half's."""
-        first, second = np.array_split(np.array(self._sketches), 2)
-        spread = np.atleast_2d(np.cov(first.T))
-        # Without the ridge, a rare event that is yet to happen would look like a certain bias.
-        ridge = 1e-3 * np.trace(spread) + 1e-12
-        direction = np.linalg.solve(spread + ridge * np.eye(len(spread)), first.mean(axis=0))
-        return np.asarray(second @ direction / (np.linalg.norm(direction) or 1))
 
-
-def _standard_error(values: Floats) -> float:
-    return float(values.std(ddof=1) / math.sqrt(len(values)))
-
-
-def _is_biased(errors: Floats, slack: float) -> bool:
-    return bool(abs(errors.mean()) > slack + _STANDARD_ERRORS * _standard_error(errors))
+def _fault(comparison: Comparison) -> str:
+    size, error = comparison.size()
+    if comparison.least_bias_in_size() <= _PROVEN:
+        return "its direction is biased"
+    if size + _PROVEN + 3 * error < 0:
+        return "it points downhill"
+    return f"it is too {'large' if size > 1 else 'small'}"

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, TypeGuard, cast
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ..table import TransitionTable
 from .tables import AnyEnv, observer_of
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
 
 _MAX_ONE_HOT_STATES = 20_000
 _BATCH = 1024
@@ -63,7 +63,8 @@ class Questions:
             return self._given[state].copy()
         return state if self._observer.kind == "state" else self._observer.of_state(state)
 
-    def _run(self, module: "nn.Module", states: Ints, what: str) -> Floats:
+    def inputs(self, module: "nn.Module", states: Ints) -> "Tensor":
+        """The batch that a module is shown for these states."""
         torch = sys.modules["torch"]
         first = next(module.parameters(), torch.zeros(1))
         embeds = any(
@@ -71,9 +72,13 @@ class Questions:
             for part in module.modules()
         )
         inputs = torch.as_tensor(self._batch(states, embeds), device=first.device)
+        return cast("Tensor", inputs if embeds else inputs.to(first.dtype))
+
+    def _run(self, module: "nn.Module", states: Ints, what: str) -> Floats:
+        inputs = self.inputs(module, states)
         try:
-            with torch.no_grad():
-                output = module(inputs if embeds else inputs.to(first.dtype))
+            with sys.modules["torch"].no_grad():
+                output = module(inputs)
         except (RuntimeError, IndexError, NotImplementedError) as error:
             raise InputError(
                 f"{what} cannot take a batch of inputs of shape {tuple(inputs.shape)}: {error}"

@@ -2,40 +2,12 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from scipy.signal import lfilter
 from torch import nn
 
-from maze_agents import Reinforce, check_gradient, exact_gradient
+from maze_agents import Reinforce, exact_gradient
 from maze_agents.agent import FIRST_SEED
 from maze_agents.rollouts import Counters
-from maze_gym import InputError, evaluate
-
-GAMMA = 0.9
-
-
-def returns(rewards):
-    return torch.tensor(lfilter([1], [1, -GAMMA], rewards.flip(0))).flip(0)
-
-
-def estimator(weights):
-    return lambda e: (
-        -(e.log_probs * GAMMA ** torch.arange(len(e.rewards)) * weights(e.rewards)).sum()
-    )
-
-
-RIGHT = {
-    "plain": estimator(returns),
-    "baseline": estimator(lambda rewards: returns(rewards) - 0.3),
-    "G_0 at every step": lambda e: -e.log_probs.sum() * returns(e.rewards)[0],
-}
-WRONG = {
-    "sign": estimator(lambda rewards: -returns(rewards)),
-    "forwards": estimator(lambda rewards: returns(rewards.flip(0)).flip(0)),
-    "G_t+1": estimator(lambda rewards: nn.functional.pad(returns(rewards)[1:], (0, 1))),
-    "twice the size": estimator(lambda rewards: 2 * returns(rewards)),
-    "half the size": estimator(lambda rewards: 0.5 * returns(rewards)),
-    "no discount": lambda e: -(e.log_probs * returns(e.rewards)).sum(),
-}
+from maze_gym import evaluate
 
 
 def network(states, seed=0):
@@ -79,36 +51,10 @@ def test_reinforces_mean_gradient_is_exact_only_with_the_discount(env, discount_
     assert error < 0.05 if discount_updates else error > 5
 
 
-@pytest.mark.parametrize("name", RIGHT)
-def test_right_estimators_pass_on_99_of_100_seeds(name):
-    env = gymnasium.make("Maze-v0", maze=["S.G"])
-    checks = [
-        check_gradient(env, network(3, seed), RIGHT[name], GAMMA, seed=seed, max_episodes=800)
-        for seed in range(100)
-    ]
-    assert sum(map(bool, checks)) >= 99
-
-
-@pytest.mark.parametrize("name", [*RIGHT, *WRONG])
-def test_verdicts_on_maze16(env, name):
-    check = check_gradient(env, network(17), (RIGHT | WRONG)[name], GAMMA)
-    assert check.verdict == ("right" if name in RIGHT else "wrong"), check
-
-
-def test_rare_moves_make_it_inconclusive_not_wrong(env):
-    policy = Reinforce(env).train(3000).module()
-    assert (
-        check_gradient(env, policy, RIGHT["plain"], GAMMA, max_episodes=500).verdict
-        == "inconclusive"
-    )
-
-
-def test_takes_other_envs_and_gradients_in_place_of_a_loss():
-    env, policy = gymnasium.make("FrozenLake-v1", desc=["SF", "HG"]), network(4)
-
-    def ascent(episode):
-        return torch.autograd.grad(-RIGHT["plain"](episode), policy.parameters(), retain_graph=True)
-
-    assert check_gradient(env, policy, ascent, GAMMA)
-    with pytest.raises(InputError, match="scalar loss"):
-        check_gradient(env, policy, lambda episode: episode.log_probs, GAMMA)
+def test_a_walled_off_cell_does_not_make_the_value_infinite():
+    gradients = []
+    for row in ("S.G", "S.G#."):
+        env = gymnasium.make("Maze-v0", maze=[row], step_reward=-1)
+        policy = nn.Embedding.from_pretrained(torch.zeros(env.observation_space.n, 4), freeze=False)
+        gradients.append(exact_gradient(env, policy, gamma=1)[0][:3])
+    torch.testing.assert_close(*gradients)

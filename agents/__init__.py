@@ -46,4 +46,5 @@ _LAZY = {
     "save": "experiment.checkpoint",
     "train": "experiment.run",
 }
-__getattr__ = lazy_getattr(__name__, _LAZY)
+if not TYPE_CHECKING:  # A type checker would take it to mean that every name exists.
+    __getattr__ = lazy_getattr(__name__, _LAZY)

@@ -31,7 +31,7 @@ def learn(learner: Learner, step: Step, stream: Stream) -> float:
     q, ahead = learner.q, learner.q[step.next_state]
     epsilon = epsilon_in(step.episode, learner.episodes, learner.epsilon)
     future = 0.0 if step.terminated else epsilon * ahead.mean() + (1 - epsilon) * ahead.max()
-    td_error = step.reward + learner.gamma * future - q[step.state, step.action]
+    td_error: float = step.reward + learner.gamma * future - q[step.state, step.action]
     q[step.state, step.action] += learner.alpha * td_error
     return abs(td_error)
 

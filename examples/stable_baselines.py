@@ -8,11 +8,13 @@ The curves have our tags and our x axis, episodes, so they overlay our agents in
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import gymnasium
 import numpy as np
 import torch
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_checker import check_env
 
@@ -22,15 +24,17 @@ from maze_agents import Board
 GAMMA = 0.95
 
 
-def policy_of(model: PPO | DQN) -> np.ndarray:
+def policy_of(model: BaseAlgorithm) -> np.ndarray:
     """[state, action]: the policy as it acts in training."""
-    states = np.arange(model.observation_space.n)
+    states = np.arange(gymnasium.spaces.flatdim(model.observation_space))
     if isinstance(model, DQN):
         greedy, epsilon = model.predict(states, deterministic=True)[0], model.exploration_rate
-        return epsilon / 4 + (1 - epsilon) * np.eye(4)[greedy]
+        return np.asarray(epsilon / 4 + (1 - epsilon) * np.eye(4)[greedy])
+    assert isinstance(model, PPO)
     with torch.no_grad():
-        distribution = model.policy.get_distribution(model.policy.obs_to_tensor(states)[0])
-    return distribution.distribution.probs.cpu().numpy()
+        chances = model.policy.get_distribution(model.policy.obs_to_tensor(states)[0]).distribution
+    assert isinstance(chances, torch.distributions.Categorical)
+    return np.asarray(chances.probs)
 
 
 class LogExactRegret(BaseCallback):
@@ -49,27 +53,27 @@ class LogExactRegret(BaseCallback):
         return True
 
 
+def train(name: str, model: BaseAlgorithm, env: gymnasium.Env[int, int], out: Path) -> None:
+    with Board(out / f"{time.strftime('%Y%m%d-%H%M%S')}-sb3-{name}") as board:
+        model.learn(24_000, callback=LogExactRegret(board, maze_gym.Scorer(env, GAMMA)))
+    print(name, maze_gym.grade(env, lambda state: model.predict(state, deterministic=True)))
+
+
 def main(out: Path) -> None:
     torch.set_num_threads(1)
     env = gymnasium.make("Maze16-v0")
     check_env(env)
-    common = {"policy": "MlpPolicy", "env": env, "gamma": GAMMA, "seed": 0, "device": "cpu"}
-    models = {
-        "ppo": lambda: PPO(**common),
-        "dqn": lambda: DQN(
-            **common, learning_rate=1e-3, target_update_interval=200, exploration_fraction=0.7
-        ),
-    }
-    for name, make in models.items():
-        model = make()
-        with Board(out / f"{time.strftime('%Y%m%d-%H%M%S')}-sb3-{name}") as board:
-            model.learn(24_000, callback=LogExactRegret(board, maze_gym.Scorer(env, GAMMA)))
-        print(
-            name,
-            maze_gym.grade(
-                env, lambda state, model=model: model.predict(state, deterministic=True)
-            ),
-        )
+    common: dict[str, Any] = {"gamma": GAMMA, "seed": 0, "device": "cpu"}
+    train("ppo", PPO("MlpPolicy", env, **common), env, out)
+    dqn = DQN(
+        "MlpPolicy",
+        env,
+        learning_rate=1e-3,
+        target_update_interval=200,
+        exploration_fraction=0.7,
+        **common,
+    )
+    train("dqn", dqn, env, out)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, SupportsFloat
 from weakref import WeakKeyDictionary
 
@@ -53,15 +52,17 @@ class FittingTimeLimit(gymnasium.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         super().__init__(env)
         self.replacement: int | None = None
+        self._derived: int | None = None
         self._elapsed = 0
 
     @property
     def limit(self) -> int:
         return self.replacement or self._fitting
 
-    @cached_property
+    @property
     def _fitting(self) -> int:
-        return fitting_limit(self.env.get_wrapper_attr("table"))
+        self._derived = self._derived or fitting_limit(self.env.get_wrapper_attr("table"))
+        return self._derived
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -1,178 +1,22 @@
-"""The layout of a maze: its cells and its walls. Rewards and slip belong to the env."""
+"""A maze as users hold it: a floor plan that can draw itself."""
 
-import operator
-from collections.abc import Sequence
-from enum import IntEnum
-from functools import cached_property
-from typing import Any
+from .drawing.text import draw_text
+from .floor_plan import MAX_CELLS, OFFSETS, Action, Cell, FloorPlan, Places, Position, check_size
 
-import numpy as np
-
-from .arrays import Array, Bools, Ints
-from .errors import InputError
-
-Position = tuple[int, int]
-Places = Sequence[int] | Sequence[Sequence[int]] | Ints  # One position, or several.
-
-MAX_CELLS = 2048 * 2048
+__all__ = ["MAX_CELLS", "OFFSETS", "Action", "Cell", "Maze", "Places", "Position", "check_size"]
 
 
-class Action(IntEnum):
-    UP = 0
-    RIGHT = 1
-    DOWN = 2
-    LEFT = 3
-
-
-class Cell(IntEnum):
-    FLOOR = 0
-    BLOCK = 1
-    START = 2
-    GOAL = 3
-    TRAP = 4
-
-
-OFFSETS = ((-1, 0), (0, 1), (1, 0), (0, -1))  # The (row, column) change of each action.
-
-
-def check_size(rows: int, columns: int) -> None:
-    """Refuse a size past the limit. Readers call this before they allocate."""
-    if rows < 1 or columns < 1:
-        raise InputError("the maze is empty")
-    if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"the maze is too large: {rows:,} x {columns:,} cells, "
-            f"and the limit is {MAX_CELLS:,} cells (2,048 x 2,048)"
-        )
-
-
-class Maze:
+class Maze(FloorPlan):
     """An immutable grid of cells with thin walls between them. `load_maze` makes one.
 
-    `cells[row, column]` is a `Cell`. `right_walls` and `lower_walls` have the same shape, and
-    are true where nothing passes from the cell to its neighbour on that side. States number
-    the open cells row by row.
+    It prints as a wall drawing, and shows itself as a picture in a notebook. Its arrays and
+    methods are those of `FloorPlan`.
     """
 
-    def __init__(self, cells: Any, right_walls: Any = False, lower_walls: Any = False) -> None:
-        self.cells: Array = np.array(cells, dtype=np.uint8, order="C")
-        if self.cells.ndim != 2 or (self.cells > max(Cell)).any():
-            raise InputError("cells must be a two-dimensional grid of Cell values")
-        check_size(*self.cells.shape)
-        # Edges and blocks count as walls too, so that mazes that act alike compare equal.
-        blocked = np.pad(self.cells == Cell.BLOCK, ((0, 1), (0, 1)), constant_values=True)
-        self.right_walls: Bools = np.logical_or(right_walls, blocked[:-1, :-1] | blocked[:-1, 1:])
-        self.lower_walls: Bools = np.logical_or(lower_walls, blocked[:-1, :-1] | blocked[1:, :-1])
-        for array in self._arrays():
-            array.flags.writeable = False
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.cells.shape[0], self.cells.shape[1]
-
-    @property
-    def starts(self) -> list[Position]:
-        return self._find(Cell.START)
-
-    @property
-    def goals(self) -> list[Position]:
-        return self._find(Cell.GOAL)
-
-    @property
-    def traps(self) -> list[Position]:
-        return self._find(Cell.TRAP)
-
-    @property
-    def has_thin_walls(self) -> bool:
-        return self != Maze(self.cells)
-
-    @cached_property
-    def open(self) -> Bools:
-        """[row, column]: whether the cell is a state. It lays per-state arrays out on the grid."""
-        return np.asarray(self.cells != Cell.BLOCK)
-
-    @cached_property
-    def positions(self) -> Ints:
-        """[state, 2]: the row and column of each state."""
-        return np.argwhere(self.open).astype(np.int32)
-
-    @cached_property
-    def states(self) -> Ints:
-        """[row, column]: the state of each cell, or −1 for a block."""
-        numbers = np.cumsum(self.open, dtype=np.int32).reshape(self.shape) - 1
-        return np.where(self.open, numbers, -1)
-
-    def position(self, state: int) -> Position:
-        row, column = self.positions[state].tolist()
-        return row, column
-
-    def moves(self) -> Ints:
-        """[state, action]: where each move leads. A move into a wall stays in place."""
-        here = self.states
-        moves = np.repeat(here[:, :, None], len(Action), axis=2)
-        across, down = ~self.right_walls[:, :-1], ~self.lower_walls[:-1]
-        np.copyto(moves[1:, :, Action.UP], here[:-1], where=down)
-        np.copyto(moves[:, :-1, Action.RIGHT], here[:, 1:], where=across)
-        np.copyto(moves[:-1, :, Action.DOWN], here[1:], where=down)
-        np.copyto(moves[:, 1:, Action.LEFT], here[:, :-1], where=across)
-        return moves.reshape(-1, len(Action)).compress(self.open.ravel(), axis=0)
-
-    def marked(self, start: Any = None, goal: Any = None) -> "Maze":
-        """A copy with other starts or goals, each given as (row, column) or a list of those."""
-        given = {k: v for k, v in [(Cell.START, start), (Cell.GOAL, goal)] if v is not None}
-        if not given:
-            return self
-        cells = np.where(np.isin(self.cells, list(given)), Cell.FLOOR, self.cells)
-        for kind, places in given.items():
-            name = kind.name.lower()
-            for place in _positions(name, places):
-                if not all(0 <= at < size for at, size in zip(place, self.shape, strict=True)):
-                    raise InputError(
-                        f"the {name} {place} is outside the {self.shape[0]} x {self.shape[1]} "
-                        "maze; positions are (row, column), counted from 0"
-                    )
-                if cells[place] not in (Cell.FLOOR, kind):
-                    raise InputError(
-                        f"the {name} {place} is on a {Cell(cells[place]).name.lower()}"
-                    )
-                cells[place] = kind
-        return Maze(cells, self.right_walls, self.lower_walls)
-
-    def _find(self, kind: Cell) -> list[Position]:
-        return [(row, column) for row, column in np.argwhere(self.cells == kind).tolist()]
-
-    def _arrays(self) -> tuple[Array, Bools, Bools]:
-        return self.cells, self.right_walls, self.lower_walls
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Maze) and all(map(np.array_equal, self._arrays(), other._arrays()))
-
-    def __hash__(self) -> int:
-        return hash(self.cells.tobytes())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Maze, self._arrays()
-
-    def __repr__(self) -> str:
-        return f"<Maze of {self.shape[0]} x {self.shape[1]} cells>"
-
     def __str__(self) -> str:
-        from .drawing.text import draw_text
-
         return draw_text(self)
 
     def _repr_png_(self) -> bytes:
-        from .drawing.picture import draw_picture, encode_png
+        from .drawing.picture import draw_picture, encode_png  # Pillow is slow to load.
 
-        return encode_png(draw_picture(self))
-
-
-def _positions(name: str, places: Any) -> list[Position]:
-    try:
-        pairs = [places] if np.ndim(places) == 1 else places
-        return [(operator.index(row), operator.index(column)) for row, column in pairs]
-    except (TypeError, ValueError):
-        raise InputError(
-            f"{name} must be a (row, column) pair of whole numbers or a list of such pairs, "
-            f"not {places!r}"
-        ) from None
+        return encode_png(draw_picture(self), self)

@@ -2,7 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 from maze_gym import Action, InputError
 from maze_gym.drawing.text import draw_text
@@ -10,30 +10,36 @@ from maze_gym.wording import counted
 
 from ..experiment.env_settings import MazeSettings
 from .flags import add_maze_flags
+from .maze_argument import add_maze_argument, pop_maze_argument, reading
+
+if TYPE_CHECKING:
+    from blessed import Terminal
+
+    from maze_gym import MazeEnv
 
 _KEYS = {f"KEY_{action.name}": action for action in Action} | dict(zip("wdsa", Action, strict=True))
 _HELP = "Arrows or WASD move, R restarts, Q quits."
 
 
 def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
-    parser.add_argument(
-        "maze", metavar="MAZE", nargs="?", default="maze16",
-        help="a name, a generator spec or a file (default: maze16)",
-    )  # fmt: skip
-    add_maze_flags(parser, ["start", "goal", "slip"])
+    add_maze_argument(parser, "MAZE", "a name, a generator spec or a file (default: maze16)")
+    add_maze_flags(parser, ["start", "goal", "legend", "slip"])
 
 
 def run(parsed: Namespace) -> None:
     from blessed import Terminal
 
-    env: Any = MazeSettings(**vars(parsed)).make().unwrapped
+    source = pop_maze_argument(parsed, default="maze16")
+    env = cast("MazeEnv", MazeSettings(source, **vars(parsed)).make().unwrapped)
+    sys.stdout.writelines(f"{line}\n" for line in reading(source, env.maze, env.table))
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("play needs a terminal to read the keys from")
     terminal, lines = Terminal(), draw_text(env.maze).splitlines()
-    start, steps, ended, info = env.reset()[0], 0, False, {}
+    start = state = env.reset()[0]
+    steps, ended = 0, False
     with terminal.fullscreen(), terminal.cbreak(), terminal.hidden_cursor():
         while not ended:
-            view = _view(terminal, lines, *env.maze.position(env.s))
+            view = _view(terminal, lines, *env.maze.position(int(state)))
             frame = [*view, f"Steps: {steps}. {_HELP}"[: terminal.width - 1]]
             body = "\n".join(line + terminal.clear_eol for line in frame)
             print(terminal.home + body + terminal.clear_eos, end="", flush=True)
@@ -42,16 +48,17 @@ def run(parsed: Namespace) -> None:
             if key in ("q", "KEY_ESCAPE"):
                 return
             if key == "r":
-                start, steps = env.reset()[0], 0
+                start = state = env.reset()[0]
+                steps = 0
             elif key in _KEYS:
-                _, _, ended, _, info = env.step(_KEYS[key])
+                state, _, ended, _, info = env.step(_KEYS[key])
                 steps += 1
     outcome = "You reached the goal in" if info["is_success"] else "You fell into a trap after"
     shortest = env.table.steps_to_goal[start]
     print(f"{outcome} {counted(steps, 'step')}. The shortest path takes {shortest:,.0f}.")
 
 
-def _view(terminal: Any, lines: list[str], row: int, column: int) -> list[str]:
+def _view(terminal: "Terminal", lines: list[str], row: int, column: int) -> list[str]:
     """The part of the drawing around the player that fits the screen."""
     y, x = 2 * row + 1, 4 * column + 2
     height, width = max(terminal.height - 1, 1), max(terminal.width - 1, 1)

@@ -6,32 +6,30 @@ from pathlib import Path
 from maze_gym import InputError, Maze, load_maze
 from maze_gym.arrays import Floats
 from maze_gym.built_in import NAMED_MAZES
-from maze_gym.wording import counted
 
 from .flags import add_maze_flags
+from .maze_argument import add_maze_argument, pop_maze_argument, summary
 from .terminal import output_path, print_maze, save_picture
 
 
 def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
-    parser.add_argument(
-        "what", metavar="MAZE|RUN", help="a name, a generator spec, a file or a run folder"
-    )
+    add_maze_argument(parser, "MAZE|RUN", "a name, a generator spec, a file or a run folder")
     parser.add_argument(
         "--out",
         metavar="FILE",
         help="save a picture (.png), the walk (.gif) or the maze (.txt, .maze)",
     )
-    add_maze_flags(parser, ["start", "goal"])
+    add_maze_flags(parser, ["start", "goal", "legend"])
 
 
 def run(parsed: Namespace) -> None:
-    options = vars(parsed)
-    what, out = options.pop("what"), options.pop("out")
+    what, options = pop_maze_argument(parsed), vars(parsed)
+    out = options.pop("out")
     out = out and output_path(out, [".png", ".gif", ".txt", ".maze"], source=what)
     if what in NAMED_MAZES or not Path(what).is_dir():
         _show_maze(load_maze(what, **options), out)
     elif options:
-        raise InputError("--start and --goal do not apply to a run")
+        raise InputError("--start, --goal and --legend do not apply to a run")
     else:
         _show_run(Path(what), out)
 
@@ -48,10 +46,7 @@ def _show_maze(maze: Maze, out: Path | None) -> None:
         raise
     path = follow(solution.table, solution.policy)
     _draw(maze, path, out)
-    print(
-        f"{maze.shape[0]:,} x {maze.shape[1]:,} cells. "
-        f"The shortest path takes {counted(len(path) - 1, 'step')}."
-    )
+    print(summary(maze, solution.table))
 
 
 def _show_run(folder: Path, out: Path | None) -> None:

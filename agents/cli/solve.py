@@ -2,21 +2,27 @@
 
 import json
 import math
+import sys
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from maze_gym.arrays import Floats
 from maze_gym.wording import counted
 
 from ..experiment.env_settings import MazeSettings
 from ..settings import kinds
 from .flags import add_maze_flags
+from .maze_argument import add_maze_argument, pop_maze_argument, reading, summary
 from .terminal import output_path, print_maze, save_picture
+
+if TYPE_CHECKING:
+    from maze_gym.exact.solution import Solution
 
 
 def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
-    parser.add_argument("maze", metavar="MAZE", help="a name, a generator spec or a file")
+    add_maze_argument(parser, "MAZE", "a name, a generator spec or a file")
     parser.add_argument(
         "--gamma", type=float, default=0.95, metavar="X", help="the discount γ (default: 0.95)"
     )
@@ -34,11 +40,12 @@ def run(parsed: Namespace) -> None:
     from maze_gym.drawing.picture import draw_picture
     from maze_gym.exact.policies import evenly, follow
 
-    out = parsed.out and output_path(parsed.out, [".png", ".gif"], source=parsed.maze)
-    env: Any = MazeSettings(
-        **{k: v for k, v in vars(parsed).items() if k in kinds(MazeSettings)}
+    source = pop_maze_argument(parsed)
+    out = parsed.out and output_path(parsed.out, [".png", ".gif"], source=source)
+    env = MazeSettings(
+        source, **{k: v for k, v in vars(parsed).items() if k in kinds(MazeSettings)}
     ).make()
-    maze, solution = env.unwrapped.maze, solve(env, parsed.gamma, parsed.horizon)
+    maze, solution = env.get_wrapper_attr("maze"), solve(env, parsed.gamma, parsed.horizon)
     table = solution.table
     path, shortest = follow(table, solution.policy), int(table.steps_to_goal[table.starts[0]])
     if parsed.json:
@@ -54,6 +61,7 @@ def run(parsed: Namespace) -> None:
             "optimal_actions": solution.optimal_actions.tolist(),
         }
         print(json.dumps(answer))
+        sys.stderr.writelines(f"{line}\n" for line in reading(source, maze, table))
         return
 
     if not table.deterministic:
@@ -68,16 +76,16 @@ def run(parsed: Namespace) -> None:
         print_maze(maze, solution.optimal_actions, path)
     horizon = f" within {counted(solution.horizon, 'step')}" if solution.horizon else ""
     print(f"Optimal value of the start{horizon}, at γ = {solution.gamma}: {_value_text(solution)}")
-    print(f"The shortest path takes {counted(shortest, 'step')}.")
+    print(summary(maze, table))
 
 
-def _value_text(solution: Any) -> str:
+def _value_text(solution: "Solution") -> str:
     scaled = solution.scale.at_start(solution.scaled_values)
     if solution.value == 0 and scaled > 0:  # It underflows.
         return f"about 1e{(math.log(scaled) + solution.scale.start_log_unit) / math.log(10):.0f}"
     return f"{solution.value:.7g}"
 
 
-def _finite(values: Any) -> Any:
+def _finite(values: Floats | float) -> object:
     """JSON has no infinity, so that is null."""
     return np.where(np.isfinite(values), values, np.array(None)).tolist()

@@ -1,15 +1,19 @@
 """Train over a grid of settings, and rank the cells. Give a flag several values to vary it."""
 
+import contextlib
 import shlex
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from maze_gym import load_maze
 from maze_gym.errors import InputError, checked_integer
+from maze_gym.formats import is_file
 
 from ..experiment.grid import DEFAULT_SEEDS, Grid, axes_of, check_runs_no_code, read_grid, text_of
 from .flags import add_run_flags, check_flags_apply
+from .maze_argument import reading
 from .terminal import print_rows, warn_of_differences
 
 if TYPE_CHECKING:
@@ -83,7 +87,16 @@ def _open(options: dict[str, Any]) -> "Sweep":
         check_runs_no_code(from_file, Path(file))
         grid = from_file | grid
     check_flags_apply(grid, grid.get("agent", ["q"]))
-    return Sweep.start(grid, Path(out or "runs"), name)
+    sweep = Sweep.start(grid, Path(out or "runs"), name)
+    _say_how_files_were_read(grid)
+    return sweep
+
+
+def _say_how_files_were_read(grid: Grid) -> None:
+    marks = {name: grid[name][0] for name in ("start", "goal", "legend") if name in grid}
+    for source in filter(is_file, grid.get("maze", [])):
+        with contextlib.suppress(InputError):  # The cells on that maze will fail, and say why.
+            print(*reading(source, load_maze(source, **marks)))
 
 
 def _report(sweep: "Sweep", errors: dict[str, str]) -> None:

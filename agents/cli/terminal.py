@@ -2,15 +2,18 @@
 
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from maze_gym import InputError, Maze
 from maze_gym.arrays import Bools
-from maze_gym.drawing.text import draw_compact_text, draw_text
+from maze_gym.drawing.text import draw_compact_text, draw_text, is_block_grid
 
 from ..experiment.folder import Run
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _WIDTH_OFF_TERMINAL = 300
 
@@ -23,7 +26,7 @@ def print_maze(maze: Maze, best: Bools | None = None, path: Sequence[int] = ()) 
         print(draw_text(maze, best, path))
     elif (
         rows <= _WIDTH_OFF_TERMINAL
-        and (2 * columns + 1 if maze.has_thin_walls else columns) <= room
+        and (columns if is_block_grid(maze) else 2 * columns + 1) <= room
     ):
         print(draw_compact_text(maze, path))
     else:
@@ -33,7 +36,7 @@ def print_maze(maze: Maze, best: Bools | None = None, path: Sequence[int] = ()) 
         )
 
 
-def print_rows(rows: Sequence[dict[str, Any]], align: str = "left") -> None:
+def print_rows(rows: Sequence[Mapping[str, object]], align: str = "left") -> None:
     from tabulate import tabulate
 
     print(tabulate(rows, headers="keys", disable_numparse=True, stralign=align))
@@ -67,7 +70,7 @@ def output_path(text: str, suffixes: Sequence[str], source: str = "") -> Path:
     return path
 
 
-def save_picture(out: Path, picture: Any, maze: Maze, path: Sequence[int]) -> None:
+def save_picture(out: Path, picture: "Image", maze: Maze, path: Sequence[int]) -> None:
     """As a PNG, or as a GIF of the walk along `path`."""
     from maze_gym.drawing.picture import encode_png, encode_walk
 
@@ -76,5 +79,5 @@ def save_picture(out: Path, picture: Any, maze: Maze, path: Sequence[int]) -> No
     animated = out.suffix.lower() == ".gif"
     if animated and not path:
         raise InputError("under this slip the optimal policy has no likeliest path to animate")
-    write(out, encode_walk(picture, maze, path) if animated else encode_png(picture))
+    write(out, encode_walk(picture, maze, path) if animated else encode_png(picture, maze))
     print(f"Saved {out}")

@@ -13,6 +13,7 @@ from ..experiment.stopping import saying_if_stopped
 from ..presets import PRINTED_EPISODES
 from ..registry import stored_name
 from .flags import add_run_flags, check_flags_apply, flag
+from .maze_argument import reading
 from .terminal import print_rows
 
 if TYPE_CHECKING:
@@ -38,7 +39,9 @@ def run(parsed: Namespace) -> None:
     options = vars(parsed)
     training = _open(dict(options))
     agent, settings = training.agent, training.agent.settings
+    source = training.plan.maze and "resume" not in options and training.plan.maze.maze
     print(
+        *reading(source, agent.task.maze),
         f"Training {stored_name(type(agent))} on {training.plan.label}: "
         f"{counted(settings.episodes, 'episode')} of at most "
         f"{counted(settings.max_steps, 'step')}, "

@@ -9,7 +9,8 @@ from typing import Any
 import gymnasium
 
 from maze_gym import InputError, Maze, load_maze
-from maze_gym.formats import LegendSource, is_file
+from maze_gym.formats import LegendSource, MazeSource, is_file
+from maze_gym.maze import Places
 from maze_gym.observations import ObservationName
 
 from ..settings import Checked, setting
@@ -21,13 +22,15 @@ _OUR_IDS = "Maze-v0", "Maze16-v0"
 
 @dataclass(frozen=True)
 class MazeSettings(Checked):
-    maze: Any = setting(
+    maze: MazeSource = setting(
         "maze16", "maze16, dyna, four-rooms, a generator spec such as dfs:10x10,seed=3, or a file"
     )
-    start: Any = setting(
+    start: Places | None = setting(
         None, "a start, as ROW,COLUMN from 0; repeat for more (default: as marked)"
     )
-    goal: Any = setting(None, "a goal, as ROW,COLUMN from 0; repeat for more (default: as marked)")
+    goal: Places | None = setting(
+        None, "a goal, as ROW,COLUMN from 0; repeat for more (default: as marked)"
+    )
     legend: LegendSource | None = setting(
         None,
         "what characters of the file mean, as in 0=wall 1=floor; the meanings are wall, floor, "

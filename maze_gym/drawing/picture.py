@@ -6,10 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from ..arrays import Array, Floats
-from ..maze import Cell, Maze
+from ..floor_plan import Cell, FloorPlan
+from .stamp import KEY, stamp
 
 # A picture is first painted as palette numbers: the five kinds of `Cell`, then these.
 _LINE, _PATH, _AGENT, _FIRST_SHADE = 5, 6, 7, 8
@@ -29,7 +30,7 @@ class Layout(NamedTuple):
     wall: int
 
     @classmethod
-    def of(cls, maze: Maze) -> "Layout":
+    def of(cls, maze: FloorPlan) -> "Layout":
         side = max(maze.shape)
         pitch = min(72, max(720 // side, min(16, 1100 // side), 2))
         wall = max(1, round(pitch / 14))
@@ -45,7 +46,7 @@ class Layout(NamedTuple):
 
 
 def draw_picture(
-    maze: Maze,
+    maze: FloorPlan,
     policy: Floats | None = None,
     heat: Floats | None = None,
     path: Sequence[int] = (),
@@ -74,7 +75,7 @@ def draw_picture(
     return picture if heat is None else _with_legend(picture, heat_label, ticks)
 
 
-def draw_agent(picture: Image.Image, maze: Maze, state: int) -> Image.Image:
+def draw_agent(picture: Image.Image, maze: FloorPlan, state: int) -> Image.Image:
     """A copy of a picture of the maze, with the agent on it."""
     layout, frame = Layout.of(maze), picture.copy()
     radius = max(layout.cell * 0.3, max(picture.size) / 200)
@@ -83,7 +84,7 @@ def draw_agent(picture: Image.Image, maze: Maze, state: int) -> Image.Image:
     return frame
 
 
-def encode_walk(picture: Image.Image, maze: Maze, path: Sequence[int]) -> bytes:
+def encode_walk(picture: Image.Image, maze: FloorPlan, path: Sequence[int]) -> bytes:
     """A GIF of the agent walking `path` over a picture of the maze."""
     # Large pictures get fewer frames. The last frame is always the end of the walk.
     count = min(len(path), _MAX_FRAMES, max(8, 10**7 // (picture.width * picture.height)))
@@ -100,6 +101,7 @@ def encode_walk(picture: Image.Image, maze: Maze, path: Sequence[int]) -> bytes:
         duration=pauses,
         loop=0,
         optimize=False,
+        comment=stamp(frames[0], maze),
     )
     return data.getvalue()
 
@@ -112,13 +114,16 @@ def draw_policy_grid(policy: Floats) -> Image.Image:
     return _with_legend(picture, "chance of each action (rows) by state (columns)", [0, 0.5, 1])
 
 
-def encode_png(picture: Image.Image) -> bytes:
-    data = io.BytesIO()
-    picture.save(data, "PNG", compress_level=2)
+def encode_png(picture: Image.Image, maze: FloorPlan | None = None) -> bytes:
+    """Given the `maze` that the picture shows, the file loads again as that maze."""
+    data, notes = io.BytesIO(), PngImagePlugin.PngInfo()
+    if maze is not None:
+        notes.add_text(KEY, stamp(picture, maze))
+    picture.save(data, "PNG", compress_level=2, pnginfo=notes)
     return data.getvalue()
 
 
-def _paint(maze: Maze, colours: Array, layout: Layout) -> Image.Image:
+def _paint(maze: FloorPlan, colours: Array, layout: Layout) -> Image.Image:
     """Cells with the edges and corners between them, stretched to their sizes in pixels."""
     rows, columns = maze.shape
     grid = np.full((2 * rows + 1, 2 * columns + 1), Cell.BLOCK, dtype=np.uint8)
@@ -162,7 +167,7 @@ def _shades(heat: Floats) -> tuple[Array, list[float]]:
     return _FIRST_SHADE + np.rint(share * (_SHADES - 1)), [low, middle, high]
 
 
-def _arrows(maze: Maze, policy: Floats, layout: Layout) -> Image.Image:
+def _arrows(maze: FloorPlan, policy: Floats, layout: Layout) -> Image.Image:
     """A mask that is bright where the arrows are."""
     sizes = np.zeros((*maze.shape, 4), dtype=int)
     sizes[maze.open] = np.rint(policy * _ARROW_SIZES)
@@ -190,7 +195,7 @@ def _up_arrows(cell: int) -> Array:
     return np.array(arrows)
 
 
-def _mark_ends(picture: Image.Image, maze: Maze, layout: Layout) -> None:
+def _mark_ends(picture: Image.Image, maze: FloorPlan, layout: Layout) -> None:
     """Letters where cells have room for them, and rings where cells are too small to spot."""
     pen = ImageDraw.Draw(picture)
     for kind, letter, colour in [(Cell.START, "S", "#1f5fd0"), (Cell.GOAL, "G", "#137a3d")]:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Array, Bools
-from ..maze import Cell, Maze
+from ..floor_plan import Cell, FloorPlan
 
 _MARKS = " #SGT"  # By `Cell`.
 _ARROWS = "↑→↓←"
 
 
 def draw_text(
-    maze: Maze, best: Bools | None = None, path: Sequence[int] = (), agent: int | None = None
+    maze: FloorPlan, best: Bools | None = None, path: Sequence[int] = (), agent: int | None = None
 ) -> str:
     """A wall drawing. Given the maze alone, it is the format for saving.
 
@@ -44,20 +44,28 @@ def draw_text(
     return _text(canvas)
 
 
-def draw_compact_text(maze: Maze, path: Sequence[int] = (), agent: int | None = None) -> str:
-    """A block grid, a character to a cell. Thin walls, if any, take a row and a column each."""
+def draw_compact_text(maze: FloorPlan, path: Sequence[int] = (), agent: int | None = None) -> str:
+    """A character to a cell: a block grid, or else a wall drawing with narrow cells."""
     symbols = _symbols(maze, path, agent)
-    if maze.has_thin_walls:
-        canvas = np.full(2 * np.array(maze.shape) + 1, ord("#"), dtype="<u2")
-        canvas[1::2, 1::2] = symbols
+    if is_block_grid(maze):
+        symbols[symbols == ord(" ")] = ord(".")  # Spaces at the edges would not load again.
+    else:
+        canvas = np.full(2 * np.array(maze.shape) + 1, ord("+"), dtype="<u2")
+        canvas[1::2, ::2], canvas[::2, 1::2], canvas[1::2, 1::2] = ord("|"), ord("-"), symbols
         canvas[1::2, 2::2][~maze.right_walls] = canvas[2::2, 1::2][~maze.lower_walls] = ord(" ")
         cells = maze.positions[list(path)]
-        canvas[tuple((cells[1:] + cells[:-1] + 1).T)] = ord("*")
+        moved = (cells[1:] != cells[:-1]).any(axis=1)
+        canvas[tuple((cells[1:] + cells[:-1] + 1)[moved].T)] = ord("*")
         symbols = canvas
     return _text(np.pad(symbols, ((0, 0), (0, 1)), constant_values=ord("\n")))
 
 
-def _symbols(maze: Maze, path: Sequence[int], agent: int | None) -> Array:
+def is_block_grid(maze: FloorPlan) -> bool:
+    """Whether all its walls are blocks. Without any, a path of stars would be read as walls."""
+    return not maze.has_thin_walls and not maze.open.all()
+
+
+def _symbols(maze: FloorPlan, path: Sequence[int], agent: int | None) -> Array:
     symbols: Array = _codes(_MARKS)[maze.cells]
     if len(path):
         on_path = tuple(maze.positions[list(path)].T)

@@ -2,23 +2,29 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from ..arrays import Array
 from ..built_in import NAMED_MAZES
 from ..errors import InputError
 from ..generators import generate_from_spec, is_spec
 from ..maze import Maze, Places
-from . import block_grid, moving_ai, png, wall_drawing
-from .characters import numbered_lines
+from . import block_grid, fields, moving_ai, structured, wall_drawing
+from .legend import Legend, LegendSource, parse_legend
+from .lines import numbered_lines, visible
 
-MazeSource = Maze | str | os.PathLike[str] | Sequence[Any] | np.ndarray[Any, Any]
-LegendSource = Mapping[str, str] | Mapping[int, str] | Sequence[str]
+__all__ = ["LegendSource", "MazeSource", "is_file", "load_maze", "save_maze"]
+
+MazeSource = Maze | str | os.PathLike[str] | Sequence[Sequence[object]] | Array
 
 MAX_FILE_BYTES = 128 * 2**20
+
+_BINARY = re.compile(r"^%PDF|^\{\\rtf|[\0-\x08\x0e-\x19]")
+_SPREADSHEET = re.compile(rb"^\xd0\xcf\x11\xe0|xl/workbook|opendocument\.spreadsheet|Index/Tables")
 
 
 def load_maze(
@@ -27,13 +33,12 @@ def load_maze(
     goal: Places | None = None,
     legend: LegendSource | None = None,
 ) -> Maze:
-    """Load a built-in name, a generator spec, a file, text, rows of text or a 0/1 array.
+    """Load a built-in name, a generator spec, a file, text, rows of text or an array.
 
     `start` and `goal` replace the maze's own marks. Each is (row, column) or a list of those.
+    `legend` says what characters mean, as in `{"0": "wall", "1": "floor"}`.
     """
-    if legend:
-        raise InputError("no format takes a legend yet")
-    return _load(source).marked(start, goal)
+    return _load(source, parse_legend(legend)).marked(start, goal)
 
 
 def save_maze(maze: Maze, path: str | os.PathLike[str]) -> None:
@@ -54,24 +59,21 @@ def _name(source: str) -> str:
     return source.lower().replace("_", "-")
 
 
-def _load(source: MazeSource) -> Maze:
-    if isinstance(source, Maze):
-        return source
-    if isinstance(source, os.PathLike):
-        return _read_file(Path(source))
-    if isinstance(source, str):
-        name = source.lower().replace("_", "-")
-        if "\n" in source or name in NAMED_MAZES:
-            return _read_text(NAMED_MAZES.get(name, source))
-        return generate_from_spec(source) if is_spec(source) else _read_file(Path(source))
-    if not isinstance(source, Sequence | np.ndarray) or getattr(source, "ndim", 1) == 0:
-        raise InputError(f"cannot make a maze from {type(source).__name__}")
-    if all(isinstance(row, str) for row in source):
-        return _read_text("\n".join(row.rstrip("\r\n") for row in source), from_editor=False)
-    return block_grid.read_array(source)
+def _load(source: MazeSource, legend: Legend) -> Maze:
+    if isinstance(source, str | os.PathLike) and is_file(source):
+        return _read_file(Path(source), legend)
+    if isinstance(source, Maze) or (isinstance(source, str) and "\n" not in source):
+        if legend:
+            raise InputError(f"a legend is for a file, text or an array, not for {source!r}")
+        if isinstance(source, Maze):
+            return source
+        if is_spec(source):
+            return generate_from_spec(source)
+        source = NAMED_MAZES[_name(source)]
+    return _read_text(source, legend) if isinstance(source, str) else _read_rows(source, legend)
 
 
-def _read_file(path: Path) -> Maze:
+def _read_file(path: Path, legend: Legend) -> Maze:
     try:
         with path.expanduser().open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -83,18 +85,57 @@ def _read_file(path: Path) -> Maze:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     try:
-        if len(data) > MAX_FILE_BYTES:
-            raise InputError(f"the file is too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
-        if data.startswith(png.SIGNATURE):
-            return png.read(data)
-        # Only a title can hold other than ASCII, so undecodable bytes lose nothing.
-        return _read_text(data.decode(json.detect_encoding(data), errors="replace"))
+        return _read_bytes(data, legend)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _read_text(text: str, from_editor: bool = True) -> Maze:
-    if "\0" in text:
-        raise InputError("this is neither text nor a PNG picture")
+def _read_bytes(data: bytes, legend: Legend) -> Maze:
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"the file is too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
+    if data.startswith(structured.NPY_SIGNATURE):
+        return _read_rows(structured.read_npy(data), legend)
+    encoding = json.detect_encoding(data)
+    if not _BINARY.search(data[:4096].decode(encoding, errors="replace")):
+        return _read_text(data.decode(encoding, errors="replace"), legend)
+    from . import pictures  # Pillow is slow to load.
+
+    if maze := pictures.read(data, legend):
+        return maze
+    if _SPREADSHEET.search(data):
+        raise InputError("this looks like a spreadsheet; save it as CSV, and load that")
+    raise InputError(
+        "this kind of file is not read. A maze can be text (a grid, a wall drawing, CSV, JSON, "
+        "a Python list or a Moving AI map), a NumPy .npy array, or a picture (PNG, JPEG, GIF, "
+        "BMP, WebP or TIFF)"
+    )
+
+
+def _read_text(text: str, legend: Legend) -> Maze:
+    text = visible(text)
+    content = structured.read(text)
+    if content is None:
+        return _read_lines(text, legend, from_editor=True)
+    if isinstance(content.grid, str):
+        maze = _read_lines(content.grid, legend, from_editor=True)
+    else:
+        maze = _read_rows(content.grid, legend)
+    return maze.marked(content.start, content.goal)
+
+
+def _read_rows(rows: object, legend: Legend) -> Maze:
+    if not isinstance(rows, Sequence | np.ndarray) or getattr(rows, "ndim", 1) == 0:
+        raise InputError(f"cannot make a maze from {type(rows).__name__}")
+    if all(isinstance(row, str) for row in rows):
+        text = "\n".join(row.rstrip("\r\n") for row in rows)
+        return _read_lines(visible(text), legend, from_editor=False)
+    return fields.read_array(rows, legend)
+
+
+def _read_lines(text: str, legend: Legend, from_editor: bool) -> Maze:
     lines = numbered_lines(text)
-    return moving_ai.read(lines) or wall_drawing.read(lines) or block_grid.read(lines, from_editor)
+    return (
+        moving_ai.read(lines, legend)
+        or wall_drawing.read(lines, legend)
+        or block_grid.read(lines, legend, from_editor)
+    )

@@ -1,220 +1,148 @@
-"""Block grids: a character to a cell, bare or between separators, or the same as an array."""
+"""Block grids as text: a character to a cell, bare or between separators."""
 
 import csv
 import re
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
+from statistics import mode
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
 from ..maze import MAX_CELLS, Cell, Maze, check_size
-from .characters import (
-    GRID_CHARACTERS,
-    GRID_MEANINGS,
-    MARKS,
-    VISIBLE_FLOOR,
-    WALLS,
-    Line,
-    character_grid,
-    is_all_wall,
-    read_cells,
-    unknown_character,
-)
-from .titles import count_title_lines
+from . import fields
+from .captions import Row, grid_rows, legend_in, plain_lines
+from .legend import Legend
+from .lines import Line, character_grid, place
+from .shapes import is_closed
+from .symbols import Symbols, read_cells
 
-_HINT = (
-    "a wall is one of # % X 1, floor a space or one of . 0 F, "
-    "a start S, A or P, a goal G, E or B, and a trap H or T"
-)
-_PUNCTUATION = " ,;\t[]\"'"
+_BLANK = " ,;\t\"'"
+_FIELD = re.compile(r"['\"]?\S['\"]?|[-+.\de]+|True|False")
 
 
-def read(lines: list[Line], from_editor: bool) -> Maze:
+def read(lines: list[Line], legend: Legend, from_editor: bool) -> Maze:
     """Editors add and strip spaces around a grid; rows from Python mean every space they have."""
-    filled = [line for line in lines if line.text.strip(_PUNCTUATION)]
+    filled = [line for line in lines if line.text.strip(_BLANK)]
     if not filled:
         raise InputError("the maze is empty")
-    separator = _separator(filled[-1].text, filled[0].text)
-    titles = count_title_lines([line.text for line in filled]) if separator is None else 0
-    if separator is None and _is_spaced_out(filled[titles:]):
-        separator = " "
+    sample = plain_lines(filled)
+    separator = _separator([line.text for line in sample], legend)
+    rows: dict[int, Row] = {
+        line.number: _split(line, separator) if separator else line.text for line in lines
+    }
+    kept = grid_rows(
+        [rows[line.number] for line in filled], [rows[line.number] for line in sample], legend
+    )
+    above, below = filled[: kept.start], filled[kept.stop :]
+    legend = legend_in(above + below) | legend
+    lines = lines[above[-1].number if above else 0 : below[0].number - 1 if below else None]
+    _check_one_maze(filled[kept])
     if separator:
-        fields = {line.number: _split(line, separator) for line in lines if line.text.strip()}
-        titles = count_title_lines([fields[line.number] for line in filled])
-    begins = filled[titles - 1].number if titles else 0
-    if separator:
-        return _read_fields([row for row in fields.items() if row[0] > begins], from_editor)
-    return _read_characters([line for line in lines if line.number > begins], from_editor)
+        table = {line.number: rows[line.number] for line in lines if line.text.strip(" ")}
+        return fields.read(table, legend, place, from_editor)
+    return Maze(_narrowed(_read_characters(lines, legend, from_editor)))
 
 
-def read_array(source: Any) -> Maze:
-    """A nested list or an array of 0 and 1, or of the grid's characters."""
-    if not all(hasattr(row, "__len__") for row in source):
-        raise InputError("a maze given as a list or an array must have two dimensions")
-    check_size(len(source), max(map(len, source)))
-    is_numbers = getattr(source, "ndim", 0) == 2 and source.dtype.kind in "biuf"
-    if is_numbers and np.isin(source, (0, 1)).all():
-        return Maze(np.where(source, Cell.BLOCK, Cell.FLOOR))
-    rows = [(at, _cells(list(map(_as_text, row)))) for at, row in enumerate(source, start=1)]
-    return _read_fields(rows, from_editor=False)
-
-
-def _as_text(item: object) -> str:
-    if isinstance(item, bytes):
-        return item.decode(errors="replace")
-    return str(int(item)) if isinstance(item, bool | np.bool_) else str(item)
-
-
-def _separator(text: str, first: str) -> str | None:
-    """From the last row. A tab at its end is a separator only if the first line has as many."""
-    text = text if text.count("\t") == first.count("\t") > 1 else text.strip()
-    found = next((separator for separator in ",;\t" if separator in text), None)
-    # Numbers as NumPy prints or saves them.
-    return found or (" " if re.match(r"\s*(\[|[01]\.0+(e\+00)? )", text) else None)
-
-
-def _is_spaced_out(rows: list[Line]) -> bool:
-    """Whether spaces separate the cells, as in `0 1 0`, and so are not floor themselves."""
-    texts = [row.text.strip() for row in rows]
-    spaced = [
-        text for text in texts if text[2:] and not text[1::2].strip() and " " not in text[::2]
-    ]
-    return 2 * len(spaced) > len(texts) and _has_visible_floor("".join(spaced))
+def _separator(sample: list[str], legend: Legend) -> str | None:
+    inner = sample[1:-1] or sample[-1:]
+    # A tab at the end of a line is a separator only if the lines have as many each.
+    tabbed = len({text.count("\t") for text in sample}) == 1 < sample[0].count("\t")
+    for separator in [one for one in "\t;," if one not in legend]:
+        if 2 * sum(separator in (text if tabbed else text.strip()) for text in inner) > len(inner):
+            return separator
+    # Spaces separate the cells, as in `0 1 0`, where something else is the floor.
+    rows = [text.split() for text in sample]
+    spaced = [row for row in rows if row[1:] and all(map(_FIELD.fullmatch, set(row)))]
+    width = mode(map(len, spaced or [[]]))
+    even = [row for row in spaced if len(row) == width]
+    symbols = {fields.symbol_of(field.strip("'\"")) for row in even for field in set(row)}
+    is_zero_wall = "0" in symbols and "1" not in symbols and len(even) < len(rows) - 1
+    has_floor = fields.has_visible_floor(symbols, legend) and not is_zero_wall
+    return " " if 2 * len(even) > len(rows) and has_floor else None
 
 
 def _split(line: Line, separator: str) -> list[str]:
-    text = re.sub(r"^\s*\[+|\]+,?\s*$", "", line.text).replace("'", '"')
+    text = line.text.strip(" ").replace("'", '"')
     if text.count(separator) > MAX_CELLS:
         check_size(1, text.count(separator))
     try:
-        return _cells(
-            next(csv.reader([text.strip(" ")], delimiter=separator, skipinitialspace=True))
-        )
+        row = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
         raise InputError(f"line {line.number}: {error}") from None
+    return fields.symbols_of(row)
 
 
-def _cells(fields: list[str]) -> list[str]:
-    """An empty field is a space, and `1.0` or `1.000e+00` is the cell `1`."""
-    plain = {
-        field: re.sub(r"^([01])(\.0*)?([eE]\+0+)?$", r"\1", field.strip()) for field in set(fields)
-    }
-    return [plain[field] or " " for field in fields]
+def _check_one_maze(rows: list[Line]) -> None:
+    gaps = [(above, below) for above, below in pairwise(rows) if below.number > above.number + 1]
+    twice = [below for above, below in gaps if len(set(above.text + below.text) - set(_BLANK)) == 1]
+    if twice and len(gaps) < len(rows) - 1:
+        raise InputError(f"line {twice[0].number} seems to begin a second maze; keep one to a file")
 
 
-def _has_visible_floor(text: str) -> bool:
-    return any(floor in text for floor in VISIBLE_FLOOR + VISIBLE_FLOOR.lower())
+def _read_characters(lines: list[Line], legend: Legend, from_editor: bool) -> Array:
+    rows = [line for line in lines if line.text.strip(_BLANK)]
+    indent = min(len(row.text) - len(row.text.lstrip(" ")) for row in rows)
+    trimmed = [Line(number, text[indent:].rstrip()) for number, text in rows]
+    symbols = _symbols(trimmed, lambda column: indent + column)
+    has_spaces = any(" " in row.text for row in trimmed)
+    if not has_spaces and fields.has_visible_floor(symbols.counts, legend):
+        fields.check_even({row.number: row.text for row in trimmed}, "line")
+        return read_cells(symbols, legend)
 
-
-def _read_fields(rows: list[tuple[int, list[str]]], from_editor: bool) -> Maze:
-    check_size(len(rows), max(len(cells) for _, cells in rows))
-    for number, cells in rows:
-        if unknown := set(cells) - GRID_CHARACTERS:
-            column = min(map(cells.index, unknown))
-            raise unknown_character(number, column + 1, cells[column], _HINT)
-    lines = [Line(number, "".join(cells)) for number, cells in rows if cells]
-    if not _has_visible_floor("".join(line.text for line in lines)):  # Empty cells are the floor.
-        return _build(_without_blank_ends(lines) if from_editor else lines)
-    lines = _trimmed([line for line in lines if line.text.strip()])
-    for number, text in lines:
-        if " " in text:
-            raise InputError(f"line {number}, column {text.index(' ') + 1}: the cell is empty")
-    return _build(_even(lines))
-
-
-def _read_characters(lines: list[Line], from_editor: bool) -> Maze:
-    rows = [line for line in lines if line.text.strip(_PUNCTUATION)]
-    trimmed = _trimmed(rows)
-    indent = len(rows[0].text.rstrip()) - len(trimmed[0].text)
-    whole = "".join(row.text for row in trimmed)
-    if " " not in whole and _has_visible_floor(whole):
-        return _build(_even(trimmed), indent)
+    # Spaces are cells, so those around the grid, and blank lines, may or may not be cells.
+    if symbols.codes.shape[1] > 2 and (symbols.codes[:, 1::2] == ord(" ")).all():
+        spaced = [Line(number, text[::2]) for number, text in trimmed]
+        halved = _symbols(spaced, lambda column: indent + 2 * column)
+        if halved.border_wall():
+            return read_cells(halved, legend)
+        cells = read_cells(halved, legend) == Cell.BLOCK
+        if from_editor and " " not in legend and (cells[:, 1:] & cells[:, :-1]).any():
+            raise InputError(
+                "every other column is blank, and could be floor or only spacing; "
+                "write the floor as dots"
+            )
     if not from_editor:
-        return _build([line for line in lines if line.text])
+        return read_cells(_symbols([line for line in lines if line.text]), legend)
 
-    # Spaces are floor, so those around the grid, and blank lines, may or may not be cells.
-    width = max(len(row.text.rstrip()) for row in rows)
-    check_size(len(rows), width)
-    right_edge = "".join(row.text.ljust(width)[width - 1] for row in rows)
+    width = indent + symbols.codes.shape[1]
+    bordered = symbols.border_wall()
+    cells = read_cells(symbols if bordered else _symbols(_open_rows(lines, width)), legend)
     if min(len(row.text) for row in rows) > width:
-        _check_no_way_round(right_edge, "every line ends in a space")
-    if _has_border(trimmed):
-        if indent:
-            _check_no_way_round("".join(row.text[0] for row in trimmed), "every line is indented")
-        return _build(trimmed, indent)
+        fields.check_no_way_round(cells[:, -1], "every line ends in a space")
+    if bordered and indent:
+        fields.check_no_way_round(cells[:, 0], "every line is indented")
+    return cells
 
+
+def _open_rows(lines: list[Line], width: int) -> list[Line]:
+    """The rows of a grid that has no border, and spaces for floor."""
     kept = [line for line in lines if line.text.strip() or len(line.text) >= width]
-    rows = [Line(number, text[:width]) for number, text in kept]
-    gaps = [below.number - above.number for above, below in pairwise(rows)]
-    if set(gaps) - {1} and not (len(gaps) > 1 and set(gaps) == {2}):
-        number = next(row.number + 1 for row, gap in zip(rows, gaps, strict=False) if gap > 1)
+    gaps = {above.number + 1: below.number - above.number for above, below in pairwise(kept)}
+    double_spaced = len(gaps) > 1 and set(gaps.values()) == {2}
+    blank = [number for number, gap in gaps.items() if gap > 1]
+    if blank and not double_spaced:
         raise InputError(
-            f"line {number} is blank, and could be a row of floor or nothing; "
+            f"line {blank[0]} is blank, and could be a row of floor or nothing; "
             "write its floor as dots, or remove it"
         )
-    return _build(rows)
+    return [Line(number, text[:width]) for number, text in kept]
 
 
-def _has_border(rows: list[Line]) -> bool:
-    """Whether the top, bottom and right are wall, but for a gap or two."""
-    edges = rows[0].text + rows[-1].text + "".join(row.text[-1] for row in rows[1:-1])
-    gaps = len(edges) - sum(map(edges.upper().count, WALLS))
-    corners = rows[0].text[0] + rows[0].text[-1] + rows[-1].text[0] + rows[-1].text[-1]
-    return gaps <= max(2, len(edges) // 10) and is_all_wall(corners)
-
-
-def _without_blank_ends(lines: list[Line]) -> list[Line]:
-    filled = [at for at, line in enumerate(lines) if line.text.strip()]
-    for edge, outside in [(filled[0], filled[0] - 1), (filled[-1], filled[-1] + 1)]:
-        if 0 <= outside < len(lines):
-            row = lines[edge].text.ljust(len(lines[outside].text))
-            _check_no_way_round(row, f"line {lines[outside].number} has only empty cells")
-    return lines[filled[0] : filled[-1] + 1]
-
-
-def _check_no_way_round(edge: str, doubt: str) -> None:
-    """Floor beyond an edge changes a path only if the edge has openings with a wall between."""
-    if re.search(f"[^{WALLS}][{WALLS}]+[^{WALLS}]", edge.upper()):
-        raise InputError(
-            f"{doubt}, which could be a way round the edge of the maze or nothing; "
-            "write the floor as dots, or remove what is not floor"
-        )
-
-
-def _trimmed(rows: list[Line]) -> list[Line]:
-    indent = min(len(row.text) - len(row.text.lstrip(" ")) for row in rows)
-    return [Line(number, text[indent:].rstrip()) for number, text in rows]
-
-
-def _even(rows: list[Line]) -> list[Line]:
-    lengths = [len(row.text) for row in rows]
-    check_size(len(rows), max(lengths))
-    usual = int(np.bincount(lengths).argmax())
-    for number, text in rows:
-        if len(text) != usual and GRID_CHARACTERS.issuperset(text):
-            raise InputError(f"line {number} has {len(text)} cells, but other rows have {usual}")
-    return rows
-
-
-def _build(rows: list[Line], indent: int = 0) -> Maze:
+def _symbols(rows: list[Line], as_typed: Callable[[int], int] = int) -> Symbols:
     width = max(len(row.text) for row in rows)
     check_size(len(rows), width)
-    as_typed = [Line(number, " " * indent + text) for number, text in rows]
-    cells = read_cells(as_typed, indent + width, GRID_MEANINGS, _HINT)[:, indent:]
-    _check_one_letter_each(rows, cells)
-    return Maze(cells)
+    return Symbols(
+        character_grid(rows, width), lambda row, column: place(rows[row].number, as_typed(column))
+    )
 
 
-def _check_one_letter_each(rows: list[Line], cells: Array) -> None:
-    """A title such as "PAGE 1" is made of marks. Mixed letters for one mark give it away."""
-    letters = character_grid([row.text.upper() for row in rows], cells.shape[1])
-    for kind in MARKS.values():
-        used = np.unique(letters[cells == kind])
-        if len(used) > 1:
-            number = rows[int(np.argmax((cells == kind).any(axis=1)))].number
-            raise InputError(
-                f"line {number}: the {kind.name.lower()} is marked both {chr(used[0])} and "
-                f"{chr(used[1])}; use one letter, and if this line is a title, remove it"
-            )
+def _narrowed(cells: Array) -> Array:
+    """Cells are often printed two characters wide, to look square. The border gives that away."""
+    left, right = cells[:, 0::2], cells[:, 1::2]
+    walls = left == Cell.BLOCK
+    if not np.array_equal(walls, right == Cell.BLOCK) or not is_closed(walls) or walls[1].all():
+        return cells
+    two_marks = (left != right) & (left != Cell.FLOOR) & (right != Cell.FLOOR)
+    return cells if two_marks.any() else np.asarray(np.maximum(left, right))

@@ -4,14 +4,15 @@ import re
 
 from ..errors import InputError
 from ..maze import Cell, Maze, check_size
-from .characters import Line, read_cells
+from .legend import Legend
+from .lines import Line, character_grid, place
+from .symbols import Symbols, check_meanings, either_case
 
-_MEANINGS = {".GS": Cell.FLOOR, "@OTW": Cell.BLOCK}
-_HINT = "in a Moving AI map, floor is one of . G S and a block one of @ O T W"
+_MEANINGS = either_case({".GS": Cell.FLOOR, "@OTW": Cell.BLOCK})
 _HEADER_LINES = 50
 
 
-def read(lines: list[Line]) -> Maze | None:
+def read(lines: list[Line], legend: Legend) -> Maze | None:
     """The maze, or None if the text is in another format."""
     filled = [Line(number, text.strip()) for number, text in lines if text.strip()]
     header = [line.text.lower() for line in filled[:_HEADER_LINES]]
@@ -26,7 +27,10 @@ def read(lines: list[Line]) -> Maze | None:
     rows = filled[len(header) - header[::-1].index("map") :]
     if len(rows) != height:
         raise InputError(f"the header says height {height}, but the map has {len(rows)} rows")
-    for number, text in rows:
-        if len(text) != width:
-            raise InputError(f"line {number} has {len(text)} cells; the header says width {width}")
-    return Maze(read_cells(rows, width, _MEANINGS, _HINT))
+    if odd := [row for row in rows if len(row.text) != width]:
+        number, text = odd[0]
+        raise InputError(f"line {number} has {len(text)} cells; the header says width {width}")
+    symbols = Symbols(character_grid(rows, width), lambda row, at: place(rows[row].number, at))
+    meanings = symbols.among(_MEANINGS) | symbols.named(legend)
+    check_meanings(symbols, meanings, settled=meanings)
+    return Maze(symbols.cells(meanings))

@@ -18,9 +18,9 @@ def test_text_shows_arrows_ties_and_the_path():
 
 
 def test_compact_text():
-    assert draw_compact_text(load_maze(["S.G", "..#"]), [0, 1, 2]) == "S*G\n  #"
+    assert draw_compact_text(load_maze(["S.G", "..#"]), [0, 1, 2]) == "S*G\n..#"
     walled = load_maze("+--+--+\n|S |G |\n+  +  +\n|     |\n+--+--+")
-    assert draw_compact_text(walled, [0, 2, 3, 1]) == "#####\n#S#G#\n#*#*#\n#***#\n#####"
+    assert draw_compact_text(walled, [0, 2, 3, 1]) == "+-+-+\n|S|G|\n+*+*+\n|***|\n+-+-+"
 
 
 @pytest.mark.parametrize("side", [4, 40, 300])

@@ -77,3 +77,50 @@ def test_one_step_is_singular(cli):
     assert "within 1 step," in cli("solve dfs:1x2 --horizon 1").out
     assert "takes 1 step." in cli("show dfs:1x2").out
     assert "1 episode of at most 1 step," in cli("train --episodes 1 --max-steps 1").out
+
+
+@pytest.mark.parametrize(
+    "source", ["maze16", "dyna", "dfs:3x100", "wide.txt", "empty.txt", "marks.txt"]
+)
+def test_what_is_printed_or_saved_loads_again(cli, source):
+    Path("wide.txt").write_text(f"S{'.' * 90}\n{'#' * 90}.\nG{'.' * 90}\n{'.' * 91}\n")
+    Path("empty.txt").write_text(f"S{'.' * 90}G\n")
+    Path("marks.txt").write_text("S.T.G\n.#...\nS...G\n")
+    for command in ("show", "solve"):
+        Path("printed.txt").write_text(cli(command, source).out, encoding="utf-8")
+        assert (
+            cli(command, source, "--out a.png").code
+            == cli(command, source, "--out a.gif").code
+            == 0
+        )
+        for saved in ("printed.txt", "a.png", "a.gif"):
+            assert load_maze(saved) == load_maze(source), (command, saved)
+
+
+def test_an_edited_picture_is_not_taken_for_the_maze_that_it_was(cli):
+    cli("show dyna --out a.gif")
+    with Image.open("a.gif") as picture:
+        picture.rotate(5).save("edited.gif", comment=picture.info["comment"])
+    assert cli("show edited.gif").code == 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "show mine.csv --legend 0=wall 1=floor",
+        "show --legend 0=wall 1=floor mine.csv",
+        "show --maze mine.csv --legend 0=wall --legend 1=floor",
+        "solve --maze mine.csv --legend 0=wall 1=floor --json",
+        "play --maze mine.csv --legend 0=wall 1=floor",
+        "train --maze mine.csv --legend 0=wall 1=floor --episodes 1",
+        "sweep --maze mine.csv dyna --legend 0=wall 1=floor --episodes 1 --seeds 2 --jobs 1",
+        "sweep mine.toml --episodes 1 --seeds 2 --jobs 1",
+    ],
+)
+def test_every_command_takes_a_legend_and_says_how_it_read_the_file(cli, command):
+    Path("mine.csv").write_text("S,0,G\n1,1,1\n")
+    Path("mine.toml").write_text('maze = "mine.csv"\nlegend = { 0 = "wall", 1 = "floor" }')
+    result = cli(command)
+    line = "2 x 3 cells, start (0, 0), goal (0, 2). The shortest path takes 4 steps."
+    assert line in result.out + result.err
+    assert result.code == 0 or "needs a terminal" in result.err

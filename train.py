@@ -15,5 +15,6 @@ spec.loader.exec_module(sys.modules[spec.name])
 if __name__ == "__main__":
     from maze_agents.cli import program
 
-    sys.argv.insert(1, "train")
+    if sys.argv[1:] != ["--version"]:
+        sys.argv.insert(1, "train")
     program()

@@ -93,8 +93,8 @@ def after_a_run(command):
     return prepare
 
 
-def sweeping(cells):
-    return lambda: quietly(["sweep", "--alpha", *np.linspace(0.1, 0.9, cells)])
+def sweeping(trials):
+    return lambda: quietly(["sweep", "--alpha", *np.linspace(0.1, 0.9, trials)])
 
 
 SIDES, SMALL_SIDES, SEEDS = (316, 1000), (63, 200), (1000, 10_000)
@@ -131,7 +131,7 @@ WORK = {
         SIDES,
         short_episodes(maze_agents.SoftmaxPolicyGradient),
     ),
-    "sweep, cells": ((4, 40), sweeping),
+    "sweep, trials": ((4, 40), sweeping),
     "resume at the end, seeds": (SEEDS, after_a_run("resume")),
     "compare two runs, seeds": (SEEDS, after_a_run("compare")),
 }

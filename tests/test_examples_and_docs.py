@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import maze_agents
-from maze_agents.experiment.grid import cells_of, read_grid
+from maze_agents.experiment.grid import read_grid, trials_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -57,4 +57,4 @@ def test_an_agent_of_ones_own_gets_everything(cli):
 
 
 def test_the_example_sweep_is_a_grid():
-    assert len(cells_of(read_grid(ROOT / "examples/beta.toml"))) == 7 * 3 * 2
+    assert len(trials_of(read_grid(ROOT / "examples/beta.toml"))) == 7 * 3 * 2

@@ -1,13 +1,12 @@
 """The `maze-gym` command. Commands import their heavy libraries only when they run."""
 
 import gc
-import io
 import logging
 import os
 import re
 import signal
 import sys
-from argparse import ArgumentParser
+from argparse import SUPPRESS, Action, ArgumentError, ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -15,6 +14,7 @@ from maze_gym import InputError
 
 from ..experiment.stopping import start_watchdog
 from . import compare, play, show, solve, sweep, train
+from .console import spell_out_missing_characters
 
 _COMMANDS = {
     "train": train,
@@ -29,6 +29,17 @@ _COMMANDS = {
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see {self.prog} --help")
+
+
+class _Version(Action):
+    """argparse's own would have every command look the version up."""
+
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import distributions
+
+        installed = next(iter(distributions(name="maze-gym")), None)
+        print("maze-gym", installed.version if installed else "(a checkout that is not installed)")
+        parser.exit()
 
 
 class _Terminated(KeyboardInterrupt):
@@ -48,18 +59,13 @@ def program() -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Not every terminal has arrows and Greek.
+    spell_out_missing_characters()
     notices, handler = logging.getLogger("maze_gym"), logging.StreamHandler()
     notices.setLevel(logging.INFO)
     notices.addHandler(handler)
     before = signal.signal(signal.SIGTERM, _terminate)
     try:
-        parsed, extra = _parser(arguments).parse_known_args(arguments or ["--help"])
-        if extra:
-            raise InputError(
-                f"unrecognized arguments: {' '.join(extra)}; see maze-gym {parsed.command} --help"
-            )
+        parsed = _parse(arguments or ["--help"])
         return int(_COMMANDS[vars(parsed).pop("command")].run(parsed) or 0)
     except KeyboardInterrupt as stop:
         return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
@@ -79,18 +85,40 @@ def main(arguments: Sequence[str] | None = None) -> int:
         notices.removeHandler(handler)
 
 
+def _parse(arguments: list[str]) -> Namespace:
+    # argparse takes -1e-3 and -1=wall for flags, unless a space hides the minus sign from it.
+    hidden = {f" {word}": word for word in arguments if re.match(r"-(\.?\d|=)", word)}
+
+    def restored(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(restored, value))
+        return hidden.get(value, value) if isinstance(value, str) else value
+
+    words = [f" {word}" if f" {word}" in hidden else word for word in arguments]
+    parsed, extra = _parser(words).parse_known_args(words)
+    if extra:
+        unknown = " ".join(map(str.strip, extra))
+        raise InputError(f"unrecognized arguments: {unknown}; see maze-gym {parsed.command} --help")
+    return Namespace(**{name: restored(value) for name, value in vars(parsed).items()})
+
+
 def _parser(arguments: list[str]) -> ArgumentParser:
     parser = _Parser(
         prog="maze-gym", description="Reinforcement learning on mazes, with exact answers."
+    )
+    parser.add_argument(
+        "--version", action=_Version, nargs=0, default=SUPPRESS, help="show the version and exit"
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in _COMMANDS.items():
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )
-        command._negative_number_matcher = re.compile(r"-\.?\d")  # So that -1e-3 is a value.
         if name in arguments[:1]:
-            module.add_arguments(command, arguments)
+            try:
+                module.add_arguments(command, arguments)
+            except ArgumentError as clash:
+                raise InputError(f"a setting of your agent needs another name: {clash}") from None
     return parser
 
 

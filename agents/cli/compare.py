@@ -8,6 +8,7 @@ from maze_gym import InputError
 
 from ..experiment.files import new_folder
 from ..experiment.folder import Run, find_runs
+from ..experiment.held_files import newest
 from .terminal import output_path, print_rows, warn_of_differences
 
 _MAX_PAIRED = 12
@@ -50,7 +51,7 @@ def run(parsed: Namespace) -> None:
 
     print_rows(
         [
-            {"": number, "run": label, **standing.cells()}
+            {"": number, "run": label, **standing.texts()}
             for number, (label, standing) in enumerate(zip(runs, standings, strict=True), start=1)
         ]
     )
@@ -59,7 +60,7 @@ def run(parsed: Namespace) -> None:
         _print_pairs(list(runs.values()))
     out = out or new_folder(Path("runs"), "compare") / "curves.png"
     plot_curves(runs, tags, "episode" if parsed.x == "episodes" else "steps", out)
-    print(f"\nSaved {out}")
+    print(f"\nSaved {newest(out)}")
 
 
 def _finished_runs(path: str) -> list[Run]:
@@ -73,9 +74,8 @@ def _finished_runs(path: str) -> list[Run]:
 
 def _check_tags(tags: list[str], runs: dict[str, Run]) -> None:
     known = dict.fromkeys(tag for one in runs.values() for tag in one.curves if tag.count("/") == 1)
-    for tag in tags:
-        if tag not in known:
-            raise InputError(f"no run has the curve {tag!r}; they have: {', '.join(known)}")
+    if unknown := [tag for tag in tags if tag not in known]:
+        raise InputError(f"no run has the curve {unknown[0]!r}; they have: {', '.join(known)}")
 
 
 def _print_pairs(runs: list[Run]) -> None:

@@ -1,17 +1,18 @@
-"""Train over a grid of settings, and rank the cells. Give a flag several values to vary it."""
+"""Train over a grid of settings, and rank the trials. Give a flag several values to vary it."""
 
 import contextlib
-import shlex
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from maze_gym import load_maze
 from maze_gym.errors import InputError, checked_integer
 from maze_gym.formats import is_file
 
-from ..experiment.grid import DEFAULT_SEEDS, Grid, axes_of, check_runs_no_code, read_grid, text_of
+from ..experiment.env_settings import MazeSettings
+from ..experiment.grid import Grid, agents_of, axes_of, check_runs_no_code, read_grid, text_of
+from .console import quoted
 from .flags import add_run_flags, check_flags_apply
 from .maze_argument import reading
 from .terminal import print_rows, warn_of_differences
@@ -33,9 +34,6 @@ def add_arguments(parser: ArgumentParser, arguments: list[str]) -> None:
         "--resume", metavar="SWEEP", default=SUPPRESS, help="finish a stopped sweep"
     )
     add_run_flags(parser, arguments, grid=True)
-    parser._option_string_actions[
-        "--seeds"
-    ].help = f"seeds for each cell (default: {DEFAULT_SEEDS})"
 
 
 def run(parsed: Namespace) -> int:
@@ -50,15 +48,20 @@ def run(parsed: Namespace) -> int:
     if jobs is not None:
         checked_integer("jobs", jobs, 1, 1024)
     with on_cluster(dask):
-        sweep = _open(options)
-        done = sum(map(sweep.finished, sweep.cells))
+        sweep = _open(parsed)
+        done = sum(map(sweep.finished, sweep.trials))
         print(
-            f"Sweep folder: {sweep.folder} (cells done: {done} of {len(sweep.cells)})", flush=True
+            f"Sweep folder: {sweep.folder} (trials done: {done} of {len(sweep.trials)})", flush=True
         )
         bar = tqdm(
-            total=len(sweep.cells), initial=done, unit=" cells", delay=1, leave=False, disable=None
+            total=len(sweep.trials),
+            initial=done,
+            unit=" trials",
+            delay=1,
+            leave=False,
+            disable=None,
         )
-        resume = shlex.join(["maze-gym", "sweep", "--resume", str(sweep.folder)])
+        resume = f"maze-gym sweep --resume {quoted(sweep.folder)}"
         with exclusive(sweep.folder), saying_if_stopped(f"\nStopped. To go on: {resume}"):
             with bar, stopping_workers():
                 errors = sweep.run(jobs, dask is not None, bar.update)
@@ -66,9 +69,10 @@ def run(parsed: Namespace) -> int:
     return 1 if errors else 0
 
 
-def _open(options: dict[str, Any]) -> "Sweep":
+def _open(parsed: Namespace) -> "Sweep":
     from ..experiment.sweep import Sweep
 
+    options = vars(parsed)
     file, resume = options.pop("file"), options.pop("resume", None)
     out, name = options.pop("out", None), options.pop("name", None)
     # A flag that is true or false may stand alone; all the starts or goals given are one value.
@@ -80,23 +84,25 @@ def _open(options: dict[str, Any]) -> "Sweep":
         if file or out or name or grid.keys() - {"agent", "env"}:
             raise InputError("--resume takes no settings: a sweep keeps its own")
         return Sweep.reopen(Path(resume), grid)
-    if file:
+    if file is not None:
         from_file = {
             key: values for key, values in read_grid(Path(file)).items() if key not in grid
         }
         check_runs_no_code(from_file, Path(file))
         grid = from_file | grid
-    check_flags_apply(grid, grid.get("agent", ["q"]))
+    check_flags_apply(grid, agents_of(grid))
     sweep = Sweep.start(grid, Path(out or "runs"), name)
     _say_how_files_were_read(grid)
     return sweep
 
 
 def _say_how_files_were_read(grid: Grid) -> None:
-    marks = {name: grid[name][0] for name in ("start", "goal", "legend") if name in grid}
-    for source in filter(is_file, grid.get("maze", [])):
-        with contextlib.suppress(InputError):  # The cells on that maze will fail, and say why.
-            print(*reading(source, load_maze(source, **marks)))
+    marks = {name: grid[name][0] for name in grid.keys() & {"start", "goal", "legend"}}
+    settings = MazeSettings.of(marks, "a maze")
+    for source in filter(is_file, map(str, grid.get("maze", []))):
+        with contextlib.suppress(InputError):  # The trials on that maze will fail, and say why.
+            maze = load_maze(source, settings.start, settings.goal, settings.legend)
+            print(*reading(source, maze))
 
 
 def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
@@ -108,16 +114,16 @@ def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
             [
                 {
                     "rank": rank,
-                    **{name: text_of(cell.varied.get(name, "")) for name in axes_of(sweep.grid)},
-                    **standing.cells(),
+                    **{name: text_of(trial.varied.get(name, "")) for name in axes_of(sweep.grid)},
+                    **standing.texts(),
                 }
-                for rank, (cell, _, standing) in enumerate(ranked, start=1)
+                for rank, (trial, _, standing) in enumerate(ranked, start=1)
             ]
         )
         print(LEGEND)
-        warn_of_differences({cell.label: one for cell, one, _ in ranked})
+        warn_of_differences({trial.label: one for trial, one, _ in ranked})
         print(f"Saved {RESULTS} and {PLOT} in {sweep.folder}")
-        print(f"See the curves: {shlex.join(['tensorboard', '--logdir', str(sweep.folder)])}")
-    for cell in sweep.cells:
-        if cell.name in errors:
-            print(f"The cell {cell.label} failed: {errors[cell.name]}", file=sys.stderr)
+        print(f"See the curves: tensorboard --logdir {quoted(sweep.folder)}")
+    for trial in sweep.trials:
+        if trial.name in errors:
+            print(f"The trial {trial.label} failed: {errors[trial.name]}", file=sys.stderr)

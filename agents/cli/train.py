@@ -1,10 +1,9 @@
 """Train an agent, with curves for TensorBoard."""
 
-import shlex
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from maze_gym import InputError
 from maze_gym.wording import counted
@@ -12,6 +11,7 @@ from maze_gym.wording import counted
 from ..experiment.stopping import saying_if_stopped
 from ..presets import PRINTED_EPISODES
 from ..registry import stored_name
+from .console import quoted
 from .flags import add_run_flags, check_flags_apply, flag
 from .maze_argument import reading
 from .terminal import print_rows
@@ -36,10 +36,9 @@ def run(parsed: Namespace) -> None:
     from ..experiment.advice import foreseen, hopeless
     from .report import print_report
 
-    options = vars(parsed)
-    training = _open(dict(options))
+    training = _open(parsed)
     agent, settings = training.agent, training.agent.settings
-    source = training.plan.maze and "resume" not in options and training.plan.maze.maze
+    source = training.plan.maze and "resume" not in parsed and training.plan.maze.maze
     print(
         *reading(source, agent.task.maze),
         f"Training {stored_name(type(agent))} on {training.plan.label}: "
@@ -52,7 +51,7 @@ def run(parsed: Namespace) -> None:
         sep="\n",
         flush=True,
     )
-    unprinted = set(PRINTED_EPISODES if "preset" in options else ())
+    unprinted = set(PRINTED_EPISODES if "preset" in parsed else ())
     # In a log file each refresh stays, so they are kept rare there.
     pause = 0.2 if sys.stderr.isatty() else 5
     bar = tqdm(
@@ -70,30 +69,29 @@ def run(parsed: Namespace) -> None:
             unprinted.remove(agent.episode)
             _print_slides_table(training)
 
-    resume = shlex.join(["maze-gym", "train", "--resume", str(training.folder)])
+    resume = f"maze-gym train --resume {quoted(training.folder)}"
     with saying_if_stopped(f"\nStopped. To go on from the last checkpoint: {resume}"), bar:
         finished = training.run(watch)
     print_report(finished)
-    print(f"See the curves: {shlex.join(['tensorboard', '--logdir', str(training.folder.parent)])}")
+    print(f"See the curves: tensorboard --logdir {quoted(training.folder.parent)}")
 
 
-def _open(options: dict[str, Any]) -> "Training":
+def _open(parsed: Namespace) -> "Training":
     from ..experiment.folder import find_run
     from ..experiment.plan import Plan
     from ..experiment.run import Training
 
+    options = dict(vars(parsed))
     if "resume" in options:
-        for name in options.keys() - {"resume", "agent", "env"}:
+        if given := [name for name in options if name not in ("resume", "agent", "env")]:
             raise InputError(
-                f"{flag(name)} cannot be given with --resume: a run keeps its settings"
+                f"{flag(given[0])} cannot be given with --resume: a run keeps its settings"
             )
         return Training.reopen(
             find_run(options["resume"]), options.get("agent"), options.get("env")
         )
     check_flags_apply(options, [options.get("agent", "q")])
     out, name = Path(options.pop("out", "runs")), options.pop("name", None)
-    if "hidden" in options:
-        options["hidden"] = [size for sizes in options["hidden"] for size in sizes]
     return Training.start(Plan.of(options), out, name)
 
 

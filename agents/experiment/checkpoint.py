@@ -16,6 +16,7 @@ from ..agent import Agent
 from ..registry import AgentSpec, stored_class, stored_name
 from ..task import Spaces
 from .files import FORMAT_VERSION, reading, replacing, versioned
+from .held_files import newest
 
 NAME = "checkpoint.npz"
 
@@ -28,6 +29,7 @@ class Checkpoint(NamedTuple):
     @classmethod
     def read(cls, path: Path, only: str = "", advice: str = "") -> "Checkpoint":
         """Reads the arrays whose names start with `only`."""
+        path = newest(path)
         with reading(path, advice), path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
             header = versioned(json.loads(stored["header"].item()), path)
             return cls(path, header, {k: stored[k] for k in stored.files if k.startswith(only)})

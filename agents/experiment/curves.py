@@ -9,6 +9,7 @@ import numpy as np
 from maze_gym.arrays import Array, Floats
 
 from .files import reading
+from .held_files import newest
 
 BAND = 10, 90  # Percentiles over seeds.
 BANDED = (
@@ -51,7 +52,7 @@ def _field(value: float) -> str:
 
 
 def read_csv(path: Path) -> Curves:
-    with reading(path), path.open(encoding="utf-8-sig", newline="") as file:
+    with reading(path), newest(path).open(encoding="utf-8-sig", newline="") as file:
         header, *rows = filter(None, csv.reader(file))
         values = np.array([[float(field or "nan") for field in row] for row in rows])
         return dict(zip(header, values.reshape(len(rows), len(header)).T, strict=True))

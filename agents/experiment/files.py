@@ -4,8 +4,9 @@ import json
 import math
 import os
 import re
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -13,7 +14,12 @@ from typing import Any, BinaryIO
 
 from maze_gym.errors import InputError
 
+from .held_files import newest, put_in_place
+
 FORMAT_VERSION = 1
+
+_NAME_LENGTH, _NAME_BYTES = 120, 240  # File systems allow 255 bytes, and a number may follow.
+_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³])(\.|$)", re.IGNORECASE)
 
 
 def new_folder(parent: Path, name: str, dated: bool = True) -> Path:
@@ -31,8 +37,12 @@ def new_folder(parent: Path, name: str, dated: bool = True) -> Path:
 
 
 def safe_name(text: str) -> str:
-    """Text as one harmless part of a path."""
-    return re.sub(r"[^\w.=,+-]+", "_", text, flags=re.ASCII).strip("._-")[:120] or "run"
+    """Text as one harmless part of a path. Every script keeps its characters."""
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    name = re.sub(r"[^\w.=,+\-\x80-\U0010ffff]+", "_", printable).strip("._-")[:_NAME_LENGTH]
+    # Windows drops a dot from the end of a name, and takes some names for devices.
+    name = name.encode()[:_NAME_BYTES].decode(errors="ignore").rstrip(".") or "run"
+    return f"run-{name}" if sys.platform == "win32" and _DEVICE.match(name) else name
 
 
 @contextmanager
@@ -44,7 +54,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        put_in_place(partial, path)
     except OSError as error:
         error.filename = str(path)
         raise
@@ -57,7 +67,7 @@ def write(path: Path, data: str | bytes) -> None:
         file.write(data.encode() if isinstance(data, str) else data)
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
+def write_json(path: Path, content: Mapping[str, object]) -> None:
     """JSON has no infinity, so that is written as null."""
     finite = {
         k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in content.items()
@@ -67,7 +77,7 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
 
 def read_json(path: Path) -> dict[str, Any]:
     with reading(path):
-        return versioned(json.loads(path.read_bytes()), path)
+        return versioned(json.loads(newest(path).read_bytes()), path)
 
 
 def versioned(content: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -83,7 +83,7 @@ def find_run(path: str | os.PathLike[str]) -> Run:
     runs = find_runs(path)
     if len(runs) > 1 and (Path(path) / SWEEP).exists():
         raise InputError(
-            f"{path} is a sweep; name one of its cells, or use sweep --resume or compare"
+            f"{path} is a sweep; name one of its trials, or use sweep --resume or compare"
         )
     if len(runs) > 1:
         raise InputError(f"{path} holds {len(runs)} runs; name one, such as {runs[-1].folder}")

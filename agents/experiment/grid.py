@@ -1,11 +1,11 @@
-"""A sweep's grid: settings with several values each, and the cells that they make."""
+"""A sweep's grid: settings with several values each, and the trials that they make."""
 
 import json
 import math
 import tomllib
 from itertools import pairwise, product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from maze_gym import InputError
 from maze_gym.built_in import NAMED_MAZES
@@ -17,45 +17,53 @@ from .env_settings import MazeSettings, imports_code, is_ours
 from .files import safe_name
 from .plan import Plan
 
-MAX_CELLS = 10_000
+MAX_TRIALS = 10_000
 DEFAULT_SEEDS = 100
 
-Grid = dict[str, list[Any]]
+_NAME_LENGTH = 80  # Windows allows a whole path 260 characters.
+
+Grid = dict[str, list[object]]
 
 
-class Cell(NamedTuple):
+class Trial(NamedTuple):
+    """One combination of the grid's values, which is one run."""
+
     name: str  # Of its folder.
-    varied: dict[str, Any]  # Its place on the grid.
-    options: dict[str, Any]
+    varied: dict[str, object]  # Its place on the grid.
+    options: dict[str, object]
 
     @property
     def label(self) -> str:
         return " ".join(f"{name}={text_of(value)}" for name, value in self.varied.items()) or "all"
 
 
-def text_of(value: Any) -> str:
+def text_of(value: object) -> str:
     if isinstance(value, list | tuple):
         return ",".join(map(text_of, value))
     return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def agents_of(grid: Grid) -> list[str]:
+    return [str(agent) for agent in grid.get("agent", ["q"])]
 
 
 def axes_of(grid: Grid) -> list[str]:
     return [name for name, values in grid.items() if len(values) > 1]
 
 
-def cells_of(grid: Grid) -> list[Cell]:
-    """Every combination, checked. A cell leaves out the settings that only other cells have."""
-    for name in [name for name, values in grid.items() if not values]:
-        raise InputError(f"the sweep gives no value for {name}")
-    if (count := math.prod(map(len, grid.values()))) > MAX_CELLS:
-        raise InputError(f"the sweep has {count:,} cells, and the limit is {MAX_CELLS:,}")
-    agents, envs = grid.get("agent", ["q"]), grid.get("env", [None])
-    own = {agent: set(kinds(settings_class(agent))) for agent in map(str, agents)}
+def trials_of(grid: Grid) -> list[Trial]:
+    """Every combination, checked. A trial leaves out the settings that only other trials have."""
+    if empty := [name for name, values in grid.items() if not values]:
+        raise InputError(f"the sweep gives no value for {empty[0]}")
+    if (count := math.prod(map(len, grid.values()))) > MAX_TRIALS:
+        raise InputError(f"the sweep has {count:,} trials, and the limit is {MAX_TRIALS:,}")
+    agents, envs = agents_of(grid), grid.get("env", [None])
+    own = {agent: set(kinds(settings_class(agent))) for agent in agents}
     optional = set.union(*own.values()) | set(
         kinds(MazeSettings) if any(map(is_ours, envs)) else ()
     )
 
-    cells: dict[str, Cell] = {}
+    trials: dict[str, Trial] = {}
     for values in product(*grid.values()):
         options = {"agent": "q", "seeds": DEFAULT_SEEDS, **dict(zip(grid, values, strict=True))}
         mine = own[str(options["agent"])] | set(
@@ -66,15 +74,18 @@ def cells_of(grid: Grid) -> list[Cell]:
         }
         Plan.of(options)
         varied = {name: options[name] for name in axes_of(grid) if name in options}
-        cell = Cell("", varied, options)
-        name = safe_name(f"{len(cells) + 1:03}-{cell.label}")
-        cells.setdefault(json.dumps(options), cell._replace(name=name))
-    firsts = sorted(grid.get("seed", []))
-    if any(b - a < max(grid.get("seeds", [DEFAULT_SEEDS])) for a, b in pairwise(firsts)):
+        trial = Trial("", varied, options)
+        name = safe_name(f"{len(trials) + 1:03}-{trial.label}"[:_NAME_LENGTH])
+        trials.setdefault(json.dumps(options), trial._replace(name=name))
+    # `Plan.of` has checked that these are whole numbers.
+    firsts, counts = cast(
+        list[list[int]], [grid.get("seed", []), grid.get("seeds", [DEFAULT_SEEDS])]
+    )
+    if any(b - a < max(counts) for a, b in pairwise(sorted(firsts))):
         raise InputError(
-            "these values of seed would share seeds between cells; use --seeds N alone"
+            "these values of seed would share seeds between trials; use --seeds N alone"
         )
-    return list(cells.values())
+    return list(trials.values())
 
 
 def read_grid(path: Path) -> Grid:
@@ -85,9 +96,13 @@ def read_grid(path: Path) -> Grid:
         json.dumps(content)
     except (tomllib.TOMLDecodeError, TypeError) as error:
         raise InputError(f"{path} is not a sweep in TOML: {error}") from None
+    if not content:
+        raise InputError(f"{path} has no settings; write a line such as: alpha = [0.1, 0.5]")
     grid: Grid = {}
     for key, value in content.items():
         name = key.lower().replace("-", "_")
+        if name in grid:
+            raise InputError(f"{path} sets {name} twice")
         if isinstance(value, dict) and name != "legend":
             raise InputError(f"{path}: write the settings at the top level, not under [{key}]")
         is_list = isinstance(value, list) and name not in ("start", "goal", "legend")
@@ -99,14 +114,14 @@ def read_grid(path: Path) -> Grid:
 
 def check_runs_no_code(grid: Grid, source: Path) -> None:
     """A file may not name code to import; only the command line may."""
-    own_agents = [agent for agent in grid.get("agent", []) if str(agent) not in BUILT_IN]
-    own_envs = [env for env in grid.get("env", []) if imports_code(env)]
-    for name, own in [("agent", own_agents), ("env", own_envs)]:
-        if own:
-            raise InputError(
-                f"{source} names the {name} {own[0]!r}, which is not built in, and a file never "
-                f"runs code; give the {name}s on the command line, with --{name}"
-            )
+    own = [("agent", agent) for agent in agents_of(grid) if agent not in BUILT_IN]
+    own += [("env", str(env)) for env in grid.get("env", []) if imports_code(env)]
+    if own:
+        name, value = own[0]
+        raise InputError(
+            f"{source} names the {name} {value!r}, which is not built in, and a file never "
+            f"runs code; give the {name}s on the command line, with --{name}"
+        )
 
 
 def _beside(path: Path, maze: str) -> str:

@@ -1,12 +1,15 @@
 """Figures of several runs."""
 
 import io
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from maze_gym.arrays import Floats
@@ -14,9 +17,6 @@ from maze_gym.arrays import Floats
 from .curves import BAND, band_tags
 from .files import write
 from .folder import Run
-
-# Labels are users' text, in which a dollar sign is no formula.
-_STYLE: Any = {"text.parse_math": False, "font.size": 10}
 
 
 class HeatPanel(NamedTuple):
@@ -31,7 +31,7 @@ def usual_tags(runs: Sequence[Run]) -> list[str]:
 
 def plot_curves(runs: Mapping[str, Run], tags: Sequence[str], x: str, path: Path) -> None:
     """A panel for each tag, against `x`: "episode" or "steps"."""
-    with matplotlib.rc_context(_STYLE):
+    with _style(runs):
         legend_rows = -(-len(runs) // 3)
         figure = Figure(
             figsize=(max(4.2 * len(tags), 7), 3.6 + 0.22 * legend_rows), layout="constrained"
@@ -72,7 +72,7 @@ def plot_heat(
     low, high = (
         (0, 1) if measure == "share solved" else (np.nanmin(everything), np.nanmax(everything))
     )
-    with matplotlib.rc_context(_STYLE):
+    with _style([*rows, *columns, *(panel.title for panel in panels)]):
         size = (
             across * min(1.4 + 0.7 * len(columns), 12) + 1.2,
             down * min(1.2 + 0.45 * len(rows), 10),
@@ -93,6 +93,26 @@ def plot_heat(
                 axes.text(column, row, text, ha="center", va="center", color="w" if dark else "k")
         figure.colorbar(shown, ax=figure.axes, label=measure)
         _save(figure, path)
+
+
+@contextmanager
+def _style(labels: Iterable[str]) -> Iterator[None]:
+    """Labels are users' text: a dollar sign is no formula, and any script may come."""
+    families = ["DejaVu Sans"]
+    missing = {ord(character) for label in labels for character in label if not character.isascii()}
+    fonts = font_manager.fontManager.ttflist
+    for font in sorted(fonts, key=lambda font: font.name not in families):
+        if missing and Path(font.fname).exists() and not font.name.startswith("Last Resort"):
+            found = missing & font_manager.get_font(font.fname).get_charmap().keys()
+            families += [font.name] if found else []
+            missing -= found
+    with (
+        matplotlib.rc_context({"text.parse_math": False, "font.size": 10, "font.family": families}),
+        warnings.catch_warnings(),
+    ):
+        # What no installed font has is drawn as a box, which says as much.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 def _save(figure: Figure, path: Path) -> None:

@@ -61,10 +61,10 @@ class Standing(NamedTuple):
         )
         return [np.inf if np.isnan(part) else part for part in parts]
 
-    def cells(self) -> dict[str, str]:
+    def texts(self) -> dict[str, str]:
         """A row of a printed table."""
         steps = self.steps_until_solved
-        cells = {
+        texts = {
             "seeds": f"{self.seeds:,}",
             "solved": self.solved.text(".1%"),
             "steps until solved": ""
@@ -75,7 +75,7 @@ class Standing(NamedTuple):
             "final regret": self.regret.text(".3g"),
             "final return": self.final_return.text(".4g"),
         }
-        return {name: text for name, text in cells.items() if text}
+        return {name: text for name, text in texts.items() if text}
 
     def numbers(self) -> dict[str, float]:
         """A row of a CSV file."""

@@ -1,27 +1,28 @@
-"""Run a grid's cells on all cores or on a Dask cluster. Each cell is an ordinary run folder."""
+"""Run a grid's trials on all cores or on a Dask cluster. Each trial is an ordinary run folder."""
 
 import contextlib
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import joblib
 
 from maze_gym import InputError
+from maze_gym.formats import LegendSource
 
 from ..parallel import usable_cores
 from .env_settings import load_mazes
 from .files import new_folder, read_json, reading, write, write_json
 from .folder import SETTINGS, SUMMARY, SWEEP, Run
-from .grid import Cell, Grid, cells_of, check_runs_no_code
+from .grid import Grid, Trial, check_runs_no_code, trials_of
 from .plan import Plan
 from .run import Training
 from .stopping import become_worker
 
 
-class Outcome(NamedTuple):
+class TrialReport(NamedTuple):
     name: str
     error: str | None = None
     files: dict[str, bytes] | None = None  # From a worker that has no access to our disk.
@@ -29,12 +30,13 @@ class Outcome(NamedTuple):
 
 class Sweep:
     def __init__(self, folder: Path, grid: Grid) -> None:
-        self.folder, self.grid, self.cells = folder, grid, cells_of(grid)
+        self.folder, self.grid, self.trials = folder, grid, trials_of(grid)
 
     @classmethod
     def start(cls, grid: Grid, out: Path, name: str | None = None) -> "Sweep":
         sweep = cls(out, grid)
-        mazes = load_mazes(grid.get("maze", []), grid.get("legend", [None])[0])
+        legend = cast(LegendSource | None, grid.get("legend", [None])[0])
+        mazes = load_mazes(list(map(str, grid.get("maze", []))), legend)
         sweep.folder = new_folder(out, name or "sweep", dated=not name)
         for index, maze in enumerate(mazes):
             write(sweep._maze_file(index), f"{maze}\n")
@@ -49,25 +51,36 @@ class Sweep:
             folder = inside[0].parent
         with reading(folder / SWEEP):
             grid = dict(read_json(folder / SWEEP)["grid"])
-        for name, values in named_again.items():
-            if values != grid.get(name):
-                raise InputError(f"this sweep has {name} = {grid.get(name)}, and cannot be changed")
+        if changed := [name for name, values in named_again.items() if values != grid.get(name)]:
+            name = changed[0]
+            raise InputError(f"this sweep has {name} = {grid.get(name)}, and cannot be changed")
         check_runs_no_code({k: v for k, v in grid.items() if k not in named_again}, folder / SWEEP)
-        return cls(folder, grid)
+        sweep = cls(folder, grid)
+        # A trial's number finds its folder, however the release that made it spelled the rest.
+        made = {path.name.partition("-")[0]: path.name for path in folder.glob("[0-9]*/")}
+        sweep.trials = [
+            trial._replace(name=made.get(trial.name.partition("-")[0], trial.name))
+            if not (folder / trial.name).exists()
+            else trial
+            for trial in sweep.trials
+        ]
+        return sweep
 
-    def finished(self, cell: Cell) -> bool:
-        return (self.folder / cell.name / SUMMARY).exists()
+    def finished(self, trial: Trial) -> bool:
+        return (self.folder / trial.name / SUMMARY).exists()
 
     def run(
-        self, jobs: int | None, dask: bool, on_cell: Callable[[], object] = lambda: None
+        self, jobs: int | None, dask: bool, on_trial: Callable[[], object] = lambda: None
     ) -> dict[str, str]:
-        """Run the cells that are not finished. Returns the errors of those that failed, by name."""
-        waiting = {cell.name: cell for cell in self.cells if not self.finished(cell)}
+        """Run the unfinished trials. Returns the errors of those that failed, by name."""
+        waiting = {trial.name: trial for trial in self.trials if not self.finished(trial)}
         errors: dict[str, str] = {}
 
-        def collect(cells: list[Cell], workers: int) -> None:
-            threads = 1 if dask else max(usable_cores() // min(workers, len(cells)), 1)
-            calls = [joblib.delayed(_run_cell)(*self._job(cell, dask), threads) for cell in cells]
+        def collect(trials: list[Trial], workers: int) -> None:
+            threads = 1 if dask else max(usable_cores() // min(workers, len(trials)), 1)
+            calls = [
+                joblib.delayed(_run_trial)(*self._job(trial, dask), threads) for trial in trials
+            ]
             parallel = joblib.Parallel(
                 workers, return_as="generator_unordered", batch_size=1, initializer=become_worker
             )
@@ -76,29 +89,31 @@ class Sweep:
                 if error:
                     errors[name] = error
                 self._receive(name, files or {})
-                on_cell()
+                on_trial()
 
         if waiting:
             try:
                 workers = jobs or usable_cores()
                 collect(list(waiting.values()), -1 if dask else min(workers, len(waiting)))
-            except BrokenProcessPool:  # A worker died. One cell at a time shows which is to blame.
-                for cell in list(waiting.values()):
+            except BrokenProcessPool:  # A worker died. One trial at a time shows which is to blame.
+                for trial in list(waiting.values()):
                     try:
-                        collect([cell], 2)
+                        collect([trial], 2)
                     except BrokenProcessPool:
-                        errors[cell.name] = "its worker process died, perhaps for lack of memory"
+                        errors[trial.name] = "its worker process died, perhaps for lack of memory"
         return errors
 
-    def _job(self, cell: Cell, remote: bool) -> tuple[str, dict[str, Any], Path | None]:
-        options = dict(cell.options)
-        if ".py:" in options["agent"] and not remote:  # A reused worker keeps its old folder.
-            options["agent"] = str(Path(options["agent"]).absolute())
+    def _job(self, trial: Trial, remote: bool) -> tuple[str, dict[str, object], Path | None]:
+        options = dict(trial.options)
+        if (
+            ".py:" in (agent := str(options["agent"])) and not remote
+        ):  # A reused worker keeps its old folder.
+            options["agent"] = str(Path(agent).absolute())
         if "maze" in options:
             copy = self._maze_file(self.grid["maze"].index(options["maze"]))
-            options |= {"maze": copy.read_text(), "label": Path(options["maze"]).name}
+            options |= {"maze": copy.read_text("utf-8"), "label": Path(str(options["maze"])).name}
             options.pop("legend", None)  # The copy is in our own characters.
-        return cell.name, options, None if remote else (self.folder / cell.name).resolve()
+        return trial.name, options, None if remote else (self.folder / trial.name).resolve()
 
     def _receive(self, name: str, files: dict[str, bytes]) -> None:
         for file in sorted(files, key=lambda file: file == SUMMARY):  # The summary goes last.
@@ -127,25 +142,27 @@ def on_cluster(address: str | None) -> Iterator[None]:
         yield
 
 
-def _run_cell(name: str, options: dict[str, Any], folder: Path | None, threads: int) -> Outcome:
+def _run_trial(
+    name: str, options: dict[str, object], folder: Path | None, threads: int
+) -> TrialReport:
     try:
         if folder is not None:
             _training_in(folder, options, threads).run()
-            return Outcome(name)
+            return TrialReport(name)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch) / name
             _training_in(folder, options, threads).run()
-            return Outcome(
+            return TrialReport(
                 name, files={file.name: file.read_bytes() for file in folder.glob("[!.]*")}
             )
-    except Exception as error:  # Whatever it is, the other cells go on.
+    except Exception as error:  # Whatever it is, the other trials go on.
         known = isinstance(error, InputError | OSError)
-        return Outcome(name, str(error) if known else f"{type(error).__name__}: {error}")
+        return TrialReport(name, str(error) if known else f"{type(error).__name__}: {error}")
 
 
-def _training_in(folder: Path, options: dict[str, Any], threads: int) -> Training:
+def _training_in(folder: Path, options: dict[str, object], threads: int) -> Training:
     if (folder / SETTINGS).exists():
-        training = Training.reopen(Run(folder), options["agent"], options.get("env"))
+        training = Training.reopen(Run(folder), str(options["agent"]), options.get("env"))
     else:
         training = Training(Plan.of(options))
         folder.mkdir(exist_ok=True)

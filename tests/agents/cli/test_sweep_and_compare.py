@@ -14,7 +14,7 @@ def results(name):
     return list(csv.DictReader(Path("runs", name, "results.csv").read_text().splitlines()))
 
 
-def test_results_do_not_depend_on_where_cells_run(cli, events):
+def test_results_do_not_depend_on_where_trials_run(cli, events):
     from distributed import LocalCluster
 
     printed = cli("sweep", GRID, "--jobs 1 --name one").out
@@ -38,7 +38,7 @@ def test_results_do_not_depend_on_where_cells_run(cli, events):
     ).read_text()
 
 
-def test_a_failing_cell_loses_nothing_and_a_resume_skips_finished_cells(cli):
+def test_a_failing_trial_loses_nothing_and_a_resume_skips_finished_trials(cli):
     Path("=1+1$x^$.txt").write_text("S.G")
     Path("cut.txt").write_text("S#G")
     Path("grid.toml").write_bytes(
@@ -62,7 +62,7 @@ def test_a_failing_cell_loses_nothing_and_a_resume_skips_finished_cells(cli):
     assert (last / "summary.json").stat().st_mtime_ns == written
 
 
-def test_a_cell_that_kills_its_worker_loses_no_other(cli):
+def test_a_trial_that_kills_its_worker_loses_no_other(cli):
     Path("mine.py").write_text(
         "import os, maze_agents\n"
         "class Fatal(maze_agents.QLearning):\n"
@@ -78,6 +78,9 @@ def test_a_cell_that_kills_its_worker_loses_no_other(cli):
     [
         ("alpha = [0.1, 2]", "alpha must be"),
         ("seed = [0, 1]", "share seeds"),
+        ("", "has no settings"),
+        ("# alpha = 1", "has no settings"),
+        ("max-steps = 50\nmax_steps = 60", "sets max_steps twice"),
         ("alpha = []", "no value"),
         ("alpah = 0.1", "alpah does not apply"),
         ("beta = [1, 2]", "--beta does not apply"),
@@ -95,9 +98,18 @@ def test_bad_grids_are_refused_before_anything_is_written(cli, toml, message):
     assert not Path("runs").exists()
 
 
-def test_a_repeated_flag_adds_values_and_unlike_cells_get_a_warning(cli):
+def test_a_repeated_flag_adds_values_and_unlike_trials_get_a_warning(cli):
     result = cli("sweep --gamma 0.5 --gamma 0.9 --seeds 2 --jobs 1 --name s")
     assert len(results("s")) == 2 and "discounts differ" in result.err
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_names_in_any_script_and_the_folders_that_older_releases_gave_them(cli):
+    Path("迷路.txt").write_text("S.G")
+    assert cli("sweep --maze 迷路.txt maze16 --seeds 2 --jobs 1 --name s").code == 0
+    assert "迷路.txt" in Path("runs/s/results.csv").read_text("utf-8-sig")
+    Path("runs/s/001-maze=迷路.txt").rename("runs/s/001-maze=_.txt")
+    assert "trials done: 2 of 2" in cli("sweep --resume runs/s").out
 
 
 def test_compare(cli):

@@ -17,7 +17,7 @@ def test_a_standing_worked_by_hand():
     assert standing.solved == pytest.approx((0.625, 0.3057, 0.8632), abs=1e-4)
     assert (standing.steps_until_solved, standing.regret.value) == (45, 3)
     seeds["steps_until_solved"][4] = np.inf
-    assert Standing.of(SimpleNamespace(seeds=seeds)).cells()["steps until solved"] == "never"
+    assert Standing.of(SimpleNamespace(seeds=seeds)).texts()["steps until solved"] == "never"
 
 
 def test_the_interval_covers_the_truth_about_as_often_as_it_says():

@@ -71,6 +71,12 @@ def _is_caption(row: Row, width: int, used: set[str], known: Collection[str]) ->
         return False
     if _RULE.fullmatch(text) or (_SIZE_OR_DATE.fullmatch(text) and len(row) != width):
         return True
+    if not isinstance(row, str) and len(row) == width:  # A word in one field is a bad cell.
+        labels = [symbol for symbol in written if symbol not in known and _WORD.search(symbol)]
+        labels += [symbol for symbol in written if re.fullmatch(r"[^\W\d]\d+", symbol)]
+        return 2 * len(labels) > len(written) or (
+            bool(labels) and row[-1] == " " != row[0] == labels[0]
+        )
     words = [set(word) for word in _WORD.findall(text) if len(set(word)) > 1]
     # "Test" and "start" are made of marks, but not of marks that this grid writes so.
     stands_apart = len(row) != width or not any(map(str.islower, used))

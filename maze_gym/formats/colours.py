@@ -29,7 +29,7 @@ def name_colours(picture: Image.Image) -> tuple[Array, Array]:
 
     names, blurred = np.zeros(len(palette), np.uint8), np.zeros(len(palette), bool)
     names[used] = np.where(stands_out, hues, np.where(lightness < 0.5, DARK, LIGHT))
-    blurred[used] = ~stands_out & (abs(lightness - 0.5) < 0.15)
+    blurred[used] = ~stands_out & (lightness > 0.35) & (lightness < 0.78)
     return names.take(pixels), blurred.take(pixels)
 
 

@@ -27,11 +27,11 @@ def read_array(source: Sequence[Sequence[object]] | Array, legend: Legend) -> Ma
     if is_numbers and np.isin(np.asarray(source), (0, 1)).all():
         return Maze(read_cells(Symbols(np.asarray(source, dtype=np.uint8), place, "01"), legend))
     rows = source.tolist() if isinstance(source, np.ndarray) else source
-    if any(
-        isinstance(row[0], list | tuple | dict) for row in rows if isinstance(row, list) and row
-    ):
-        raise InputError("a maze given as a list must hold one number or character for each cell")
-    return read(dict(enumerate(map(symbols_of, rows))), legend, place, from_editor=False)
+    try:
+        table = dict(enumerate(map(symbols_of, rows)))
+    except TypeError:  # A list is no key.
+        raise InputError("each cell of a maze must be one number or character") from None
+    return read(table, legend, place, from_editor=False)
 
 
 def read(
@@ -118,7 +118,7 @@ def _without_labels(rows: Mapping[int, Row]) -> tuple[Mapping[int, Row], int]:
     top = rows.get(first, "")
     # Two labels look like two cells, unless an empty corner shows what they are.
     least = 2 if top and top[0] == " " and _counts_up([rows[n][0] for n in others], 2) else 3
-    if others and _counts_up(top[_count_empty(top) :], least):
+    if others and _counts_up([label for label in top if label != " "], least):
         rows = {number: row for number, row in rows.items() if number > first}
     if _counts_up([row[0] for row in rows.values() if any(map(str.strip, row))], least):
         return {number: row[1:] for number, row in rows.items()}, 1

@@ -10,7 +10,6 @@ from ..arrays import Array, Bools, Floats
 _SLACK = 1.0  # Pixels by which resizing and compression may move an edge.
 _STRAY = 0.02  # The share of edges that may be noise.
 _SMALLEST_BLURRED = 3.5  # Pixels to a cell. Smaller cells must be whole numbers of pixels.
-_SMALLEST_THIN = 4  # Pixels from one thin wall to the next.
 
 
 class Lattice(NamedTuple):
@@ -55,13 +54,11 @@ def lattices(walls: Bools, hidden: Bools) -> Iterator[Lattice]:
                 yield Lattice(sides[0], sides[1], thin=wall > 0)
 
     if wall := _thickness(walls):
-        thin = fit(wall, max(2.3 * wall, _SMALLEST_THIN))
-        # One small room with a wall in it is no evidence of thin walls.
-        yield from (
-            one
-            for one in thin
-            if (len(one.down) // 2 - 1) * (len(one.across) // 2 - 1) >= 6 or wall > 1
-        )
+        # Only the coarsest counts: whatever fits it fits its halves and thirds as well.
+        thin = next(fit(wall, max(2.3 * wall, 2 * wall + 2)), None)
+        # A small room with a wall of one pixel in it is a grid of pixels.
+        if thin and (wall > 1 or (len(thin.down) // 2 - 1) * (len(thin.across) // 2 - 1) >= 6):
+            yield thin
     yield from fit(0, 2)
 
 

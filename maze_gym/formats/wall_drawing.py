@@ -21,6 +21,7 @@ from .shapes import mark_gaps, reached
 from .symbols import MARKS, TRAIL, Symbols, check_meanings
 
 _POSTS = "+oO"
+_WIDEST_LONE_CELL = 5  # Characters, in a drawing of one column.
 # Unicode's box-drawing block is level lines, upright lines, and the places where they meet or end.
 _FROM_BOXES = str.maketrans(
     dict.fromkeys(map(chr, range(0x2500, 0x2580)), "+")
@@ -122,6 +123,11 @@ class _Sheet:
         bare = ~(posts | (characters[0::2] == ord("-"))).any(axis=1)
         if len(bare) > 3 and bare[1::2].all():
             raise InputError(f"line {numbers[2]}: the cells of a drawing must be one line high")
+        if characters.shape[1] - 1 == self._pitch > _WIDEST_LONE_CELL:
+            raise InputError(
+                f"line {numbers[0]}: this is a frame, not a wall drawing; remove it from round "
+                "the grid, or draw a post at every corner of a cell"
+            )
         # A mark in the outer wall stands for the cell behind it.
         self._outer = np.zeros(characters.shape, dtype=bool)
         self._outer[1::2, [0, -1]] = True

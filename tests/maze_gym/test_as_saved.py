@@ -1,5 +1,6 @@
 """Mazes as people save them: each loads rightly, or is refused with the cause."""
 
+import contextlib
 import io
 import json
 import shlex
@@ -184,6 +185,18 @@ def test_compressed_and_resized_pictures(wall, cell):
         picture = picture_of(maze, wall, cell, margin=3 * seed)
         picture = picture.resize([round(zoom * side) for side in picture.size])
         assert loaded(picture, "JPEG" if quality else "PNG", quality=quality) == maze, seed
+
+
+@pytest.mark.parametrize(
+    "seed, wall, cell, zoom, quality",
+    [(26, 4, 20, 2.3, 30), (297, 4, 8, 1, 60), (327, 2, 30, 1.25, 60), (197, 0, 5, 0.7, 100)],
+)
+def test_a_rough_picture_is_not_fitted_to_another_grid(seed, wall, cell, zoom, quality):
+    maze = thin_and_blocks(seed)[wall == 0]
+    picture = picture_of(maze, wall, cell, margin=0)
+    picture = picture.resize([round(zoom * side) for side in picture.size])
+    with contextlib.suppress(InputError):
+        assert loaded(picture, "JPEG", quality=quality).shape == maze.shape
 
 
 def test_pictures_that_are_no_clean_grid_are_refused():

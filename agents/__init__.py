@@ -4,21 +4,43 @@ from typing import TYPE_CHECKING
 
 from maze_gym.lazy import lazy_getattr
 
-from .dyna_q import DynaQ
-from .q_learning import QLearning
-from .sarsa import Sarsa
-from .softmax_pg import SoftmaxPolicyGradient
+from . import slides  # noqa: F401  (It defines the tabular agents' quirks.)
+from .deep.actor_critic import ActorCritic
+from .deep.dqn import DQN
+from .deep.ppo import PPO
+from .deep.reinforce import Reinforce
+from .tabular.dyna_q import DynaQ
+from .tabular.q_learning import QLearning
+from .tabular.sarsa import Sarsa
+from .tabular.softmax_pg import SoftmaxPolicyGradient
 
 if TYPE_CHECKING:
+    from ._engine.training import learning_curves, snapshots
     from .checks.gradient_check import check_gradient
     from .checks.gradients import exact_gradient
     from .experiment.board import Board
     from .experiment.checkpoint import load, save
-    from .experiment.recorder import learning_curves
     from .experiment.run import resume, train
-    from .reinforce import Reinforce
+else:  # Loaded on first use, so that `--help` waits for neither SciPy nor torch.
+    __getattr__ = lazy_getattr(
+        __name__,
+        {
+            "Board": "experiment.board",
+            "check_gradient": "checks.gradient_check",
+            "exact_gradient": "checks.gradients",
+            "learning_curves": "_engine.training",
+            "load": "experiment.checkpoint",
+            "resume": "experiment.run",
+            "save": "experiment.checkpoint",
+            "snapshots": "_engine.training",
+            "train": "experiment.run",
+        },
+    )
 
 __all__ = [
+    "DQN",
+    "PPO",
+    "ActorCritic",
     "Board",
     "DynaQ",
     "QLearning",
@@ -31,20 +53,6 @@ __all__ = [
     "load",
     "resume",
     "save",
+    "snapshots",
     "train",
 ]
-
-# Loaded on first use, so that tabular agents and `--help` never wait for torch.
-_LAZY = {
-    "Board": "experiment.board",
-    "Reinforce": "reinforce",
-    "check_gradient": "checks.gradient_check",
-    "exact_gradient": "checks.gradients",
-    "learning_curves": "experiment.recorder",
-    "load": "experiment.checkpoint",
-    "resume": "experiment.run",
-    "save": "experiment.checkpoint",
-    "train": "experiment.run",
-}
-if not TYPE_CHECKING:  # A type checker would take it to mean that every name exists.
-    __getattr__ = lazy_getattr(__name__, _LAZY)

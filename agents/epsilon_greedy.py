@@ -1,19 +1,24 @@
-"""What the agents that learn Q-values share: ε-greedy actions.
+"""What the agents that keep a table of Q-values share: ε-greedy actions.
 
 π(a|s) = ε / |A| + (1 − ε) [a is greedy] / (the number of greedy actions)
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import cast
 
 import numpy as np
+from typing_extensions import TypeVar
 
-from maze_gym.arrays import Array, Floats
+from maze_gym.arrays import Array, Bools, Floats, row_max
 from maze_gym.streams import Stream, below, uniform
 
-from .agent import ALL_SEEDS
-from .settings import Settings, setting
+from .agent import ALL_SEEDS, Advice
+from .quirks import with_quirks
+from .settings import setting
 from .tabular import Learner, TabularAgent, TabularSettings
+
+Number = TypeVar("Number", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -25,26 +30,39 @@ class EpsilonGreedySettings(TabularSettings):
     last_tie_wins: bool = setting(False, "break ties by the last action, as the slides' program")
 
 
-def epsilon_in(episode: Any, episodes: int, constant: float | None) -> Any:
+class QLearner(EpsilonGreedySettings, Learner):
+    q: Floats  # [state, action]
+
+
+def epsilon_in(episode: Number, episodes: int, constant: float | None) -> Number | float:
     """ε = (E − i) / E in episode i of E."""
     if constant is None:
         return (episodes - episode) / episodes
     return constant
 
 
-def epsilon_greedy(learner: Learner, state: int, episode: int, stream: Stream) -> int:
+def epsilon_greedy(learner: QLearner, state: int, episode: int, stream: Stream) -> int:
     values = learner.q[state]
     if uniform(stream) <= epsilon_in(episode, learner.episodes, learner.epsilon):
         return below(len(values), stream)
+    return greedy_action(values, stream)
+
+
+def greedy_action(values: Floats, stream: Stream) -> int:
     best, chosen, ties = -np.inf, 0, 0
     for action in range(len(values)):
         if values[action] > best:
             best, chosen, ties = values[action], action, 1
         elif values[action] == best:
             ties += 1  # Taking the n-th tie one time in n leaves all equally likely.
-            if learner.last_tie_wins or below(ties, stream) == 0:
+            if below(ties, stream) == 0:
                 chosen = action
     return chosen
+
+
+def greedy_actions(q: Floats) -> Bools:
+    """[..., action]: those that `greedy_action` may choose."""
+    return np.asarray(q == row_max(q)[..., None])
 
 
 def highest(values: Floats) -> float:
@@ -55,15 +73,20 @@ def highest(values: Floats) -> float:
     return best
 
 
-class EpsilonGreedyAgent(TabularAgent):
+SettingsType = TypeVar("SettingsType", bound=EpsilonGreedySettings, default=EpsilonGreedySettings)
+LearnerType = TypeVar("LearnerType", bound=QLearner, default=QLearner)
+
+
+class EpsilonGreedyAgent(TabularAgent[SettingsType, LearnerType]):
     """Keeps a table `q`, and acts ε-greedily on it."""
 
-    Settings: ClassVar[type[Settings]] = EpsilonGreedySettings
-    signals = ("td_error",)
+    Settings: type[SettingsType] = cast("type[SettingsType]", EpsilonGreedySettings)
+    signals: tuple[str, ...] = ("td_error",)
     table_holds = "q"
     maze16_episodes = 100
+    advice = Advice("more --episodes, a higher --epsilon or a lower --alpha", (1e-300, 1e-15))
 
-    def memory(self, states: int, actions: int) -> dict[str, Array]:
+    def memory(self, states: int, actions: int) -> Mapping[str, Array]:
         return {"q": np.zeros((states, actions))}
 
     @property
@@ -71,19 +94,16 @@ class EpsilonGreedyAgent(TabularAgent):
         return self.table
 
     def tables(self, seeds: slice = ALL_SEEDS) -> Floats:
-        return self.arrays["q"][seeds]
+        return self.learners(seeds).q
 
     def probabilities(self, seeds: slice = ALL_SEEDS) -> Floats:
-        from maze_gym.exact.policies import best_actions, evenly
+        greedy = with_quirks(greedy_actions, self.settings)(self.tables(seeds)).astype(float)
+        ties = np.einsum("...a->...", greedy)[..., None]
+        epsilon = self._epsilon(self.engine.episodes[seeds, None, None].astype(float))
+        return np.asarray(epsilon / greedy.shape[2] + (1 - epsilon) * (greedy / ties))
 
-        greedy = best_actions(self.tables(seeds))
-        if self.settings.last_tie_wins:
-            greedy &= greedy.cumsum(axis=2) == greedy.sum(axis=2, keepdims=True)
-        epsilon = self._epsilon(self.arrays["episode"][seeds, None, None])
-        return np.asarray(epsilon / greedy.shape[2] + (1 - epsilon) * evenly(greedy))
-
-    def scheduled(self, episodes: Floats) -> dict[str, Any]:
+    def scheduled(self, episodes: Floats) -> Mapping[str, Floats | float]:
         return {"epsilon": self._epsilon(episodes)}
 
-    def _epsilon(self, episode: Any) -> Any:
-        return epsilon_in(episode, self.settings.episodes, self.settings.epsilon)
+    def _epsilon(self, episodes: Floats) -> Floats | float:
+        return epsilon_in(episodes, self.settings.episodes, self.settings.epsilon)

@@ -1,63 +1,53 @@
 """Agents by name: ours, and a user's own as `file.py:Class` or `module:Class`."""
 
-import importlib
-import importlib.util
-import sys
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Mapping
 
 from maze_gym.errors import InputError
 
+from ._engine.user_code import import_named
 from .agent import Agent
-from .dyna_q import DynaQ
-from .q_learning import QLearning
-from .reinforce_settings import ReinforceSettings
-from .sarsa import Sarsa
-from .settings import Settings
-from .softmax_pg import SoftmaxPolicyGradient
+from .deep.actor_critic import ActorCritic
+from .deep.dqn import DQN
+from .deep.ppo import PPO
+from .deep.reinforce import Reinforce
+from .settings import Code, Settings
+from .tabular.dyna_q import DynaQ
+from .tabular.q_learning import QLearning
+from .tabular.sarsa import Sarsa
+from .tabular.softmax_pg import SoftmaxPolicyGradient
 
 AgentSpec = str | type[Agent]
 
-_TABULAR = {kind.name: kind for kind in (QLearning, SoftmaxPolicyGradient, Sarsa, DynaQ)}
+_OURS: list[type[Agent]] = [QLearning, SoftmaxPolicyGradient, Sarsa, DynaQ]
+_OURS += [Reinforce, ActorCritic, PPO, DQN]
 
-BUILT_IN: dict[str, type[Settings]] = {
-    **{name: kind.Settings for name, kind in _TABULAR.items()},
-    "reinforce": ReinforceSettings,
-}
+AGENTS = {kind.name: kind for kind in _OURS}
 
 
 def agent_class(spec: AgentSpec) -> type[Agent]:
     """A spec of the user's own is imported, so it must never come from a stored file."""
-    if spec == "reinforce":
-        from .reinforce import Reinforce
-
-        return Reinforce
-    found: object = _TABULAR.get(spec) if isinstance(spec, str) else spec
-    if found is None and ":" in str(spec):
-        place, _, name = str(spec).rpartition(":")
-        found = getattr(_import(place), name, None)
+    found: object = spec
+    if isinstance(spec, str):
+        found = import_named(spec, "agent") if ":" in spec else AGENTS.get(spec)
     if not (isinstance(found, type) and issubclass(found, Agent)):
         raise InputError(
-            f"unknown agent {spec!r}; choose from {', '.join(BUILT_IN)}, or give FILE.py:CLASS"
+            f"unknown agent {spec!r}; choose from {', '.join(AGENTS)}, or give FILE.py:CLASS"
         )
     return found
 
 
 def settings_class(spec: AgentSpec) -> type[Settings]:
-    return (
-        BUILT_IN[spec] if isinstance(spec, str) and spec in BUILT_IN else agent_class(spec).Settings
-    )
+    return agent_class(spec).Settings
 
 
 def stored_name(kind: type[Agent]) -> str:
     """A subclass must not pass for the agent that it extends."""
-    ours = kind.__module__.partition(".")[0] == __package__
-    return kind.name if ours else kind.__name__
+    return kind.name if kind in _OURS else kind.__name__
 
 
 def stored_class(name: str, given: AgentSpec | None) -> type[Agent]:
     """The class of a stored agent. Only the caller, never the file, may name code to run."""
-    if given is None and name not in BUILT_IN:
+    if given is None and name not in AGENTS:
         raise InputError(
             f"the stored agent {name!r} is not one of ours, and loading never runs code; "
             "name it again, as --agent FILE.py:CLASS or agent=CLASS"
@@ -68,17 +58,28 @@ def stored_class(name: str, given: AgentSpec | None) -> type[Agent]:
     return kind
 
 
-def _import(place: str) -> ModuleType:
-    if not place.endswith(".py"):
-        try:
-            return importlib.import_module(place)
-        except (ModuleNotFoundError, ValueError) as error:
-            raise InputError(f"cannot import the agent's module {place!r}: {error}") from None
-    path = Path(place).resolve()
-    spec = importlib.util.spec_from_file_location(f"user_agent_{path.stem}", path)
-    if not path.is_file() or spec is None:
-        raise InputError(f"there is no agent file {place}")
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    # From the source each time: Python's own cache misses an edit made within the same second.
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    return module
+def settings_to_store(settings: Settings) -> dict[str, object]:
+    """Of a user's own network, only the name is stored."""
+    values = dict(vars(settings))
+    if values.get("network") is not None:
+        values["network"] = _name_of(values["network"])
+    return values
+
+
+def stored_settings(stored: Mapping[str, object], network: Code | None) -> dict[str, object]:
+    """As with the agent, only the caller may name a network of their own."""
+    name, given = stored.get("network"), None if network is None else _name_of(network)
+    if name is not None and given is None:
+        raise InputError(
+            f"the stored network {name!r} is not one of ours, and loading never runs code; "
+            "name it again, as --network FILE.py:CLASS or network=CLASS"
+        )
+    if name != given:
+        raise InputError(f"the stored network is {name or 'the built-in one'}, not {given}")
+    return {**stored, "network": network} if given else dict(stored)
+
+
+def _name_of(code: Code) -> str:
+    if isinstance(code, str):
+        return code.rpartition(":")[2]
+    return str(getattr(code, "__name__", type(code).__name__))

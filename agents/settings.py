@@ -2,6 +2,7 @@
 
 import math
 import typing
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 from types import NoneType, UnionType
@@ -13,11 +14,21 @@ from maze_gym.errors import InputError, checked_integer, checked_number
 
 MAX_STEPS = 10**9
 
+Code = str | Callable[..., object]  # A user's own class or object, or its place as FILE.py:NAME.
+
 
 def setting(
-    default: Any, help: str, low: float = -math.inf, high: float = math.inf, positive: bool = False
+    default: object,
+    help: str,
+    low: float = -math.inf,
+    high: float = math.inf,
+    positive: bool = False,
 ) -> Any:
-    """A field with its help text and its range. The help says what a default of None means."""
+    """A field with its help text and its range.
+
+    With a default of None, and a type that does not allow None, the agent derives the value from
+    its task. The help says how.
+    """
     return field(
         default=default, metadata={"help": help, "range": (low, high), "positive": positive}
     )
@@ -38,10 +49,11 @@ class Checked:
                 object.__setattr__(self, item.name, checked)
 
     @classmethod
-    def of(cls, values: dict[str, Any], owner: str) -> Self:
-        for name in values.keys() - kinds(cls).keys():
+    def of(cls, values: Mapping[str, object], owner: str) -> Self:
+        if unknown := sorted(values.keys() - kinds(cls).keys()):
             raise InputError(
-                f"the setting {name} does not apply to {owner}, which has: {', '.join(kinds(cls))}"
+                f"the setting {unknown[0]} does not apply to {owner}, "
+                f"which has: {', '.join(kinds(cls))}"
             )
         return cls(**values)
 
@@ -50,7 +62,7 @@ class Checked:
 class Settings(Checked):
     """What every agent has."""
 
-    episodes: int | None = setting(
+    episodes: int = setting(
         None,
         "episodes for each seed (default: on Maze16, 100 for agents that learn Q-values and 1000 "
         "for policy gradients; on other mazes, 30 for each reachable cell; on other envs, "
@@ -58,20 +70,25 @@ class Settings(Checked):
         1,
         10**12,
     )
-    gamma: float | None = setting(
+    gamma: float = setting(
         None, "the discount γ (default: 0.95, or 0.99 for Box observations)", 0, 1
     )
     seed: int = setting(0, "the first random seed", 0, 2**62)
     seeds: int = setting(1, "how many independent learners to train, from --seed up", 1, 10**7)
-    max_steps: int | None = setting(
+    max_steps: int = setting(
         None,
         "the time limit of an episode (default: the env's own; if it has none, three times the "
         "mean length of a random walk, within 1000 and 10000000; see docs/agents.md)",
         1,
         MAX_STEPS,
     )
+    defaults: Literal["sources", "fitted"] = setting(
+        None,
+        "where the settings that you leave open come from: the plain algorithm of the sources, or "
+        "rules that fit them to the task (default: sources on plain Maze16, fitted elsewhere)",
+    )
     compiled: bool = setting(
-        True, "use the compiled loop on our mazes; turn it off to step through a rule in a debugger"
+        True, "use the compiled loop where it can run; turn it off to step through a rule"
     )
 
 
@@ -84,6 +101,10 @@ def kinds(owner: type) -> dict[str, Any]:
 def _kinds(owner: Any) -> dict[str, Any]:
     hints = typing.get_type_hints(owner)
     return {item.name: _without_none(hints[item.name]) for item in fields(owner)}
+
+
+def allows_none(owner: type, name: str) -> bool:
+    return NoneType in typing.get_args(typing.get_type_hints(owner)[name])
 
 
 def _without_none(hint: Any) -> Any:

@@ -1,13 +1,13 @@
 """What a learner is told after each action."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Step(NamedTuple):
-    state: Any
+    state: int
     action: int
     reward: float
-    next_state: Any
+    next_state: int
     terminated: bool  # The episode is over, and nothing more could have been earned.
     truncated: bool  # The episode ran out of time; `next_state` still has a value.
     success: bool  # It ended at a goal.

@@ -12,12 +12,12 @@ import numpy as np
 from maze_agents.epsilon_greedy import (
     EpsilonGreedyAgent,
     EpsilonGreedySettings,
+    QLearner,
     epsilon_greedy,
     epsilon_in,
 )
 from maze_agents.settings import setting
 from maze_agents.step import Step
-from maze_agents.tabular import Learner
 from maze_gym.arrays import Array
 from maze_gym.streams import Stream
 
@@ -27,7 +27,7 @@ class ExpectedSarsaSettings(EpsilonGreedySettings):
     initial_q: float = setting(0.0, "the value that every Q starts at")
 
 
-def learn(learner: Learner, step: Step, stream: Stream) -> float:
+def learn(learner: QLearner, step: Step, stream: Stream) -> float:
     q, ahead = learner.q, learner.q[step.next_state]
     epsilon = epsilon_in(step.episode, learner.episodes, learner.epsilon)
     future = 0.0 if step.terminated else epsilon * ahead.mean() + (1 - epsilon) * ahead.max()
@@ -36,7 +36,7 @@ def learn(learner: Learner, step: Step, stream: Stream) -> float:
     return abs(td_error)
 
 
-class ExpectedSarsa(EpsilonGreedyAgent):
+class ExpectedSarsa(EpsilonGreedyAgent[ExpectedSarsaSettings]):
     Settings = ExpectedSarsaSettings
     rule = epsilon_greedy, learn
 

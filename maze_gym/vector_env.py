@@ -212,7 +212,7 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
 
 
 def _stream_of(words: Array, copy: int) -> Stream:
-    return Stream(pick((words,), copy, _NO_SIZES)[0], False)
+    return Stream(pick((words,), copy, _NO_SIZES)[0])
 
 
 def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:

@@ -50,10 +50,30 @@ def test_an_agent_of_ones_own_gets_everything(cli):
         "Solved by 200 of 200"
         in cli("train", own, "--initial-q 0.01 --episodes 300 --seeds 200 --name mine").out
     )
-    assert maze_agents.load("runs/mine", "Maze16-v0", "mine.py:ExpectedSarsa").uses_compiled_loop
+    assert maze_agents.load(
+        "runs/mine", "Maze16-v0", "mine.py:ExpectedSarsa"
+    ).engine.uses_compiled_loop
     Path("runs/mine/summary.json").unlink()
     assert "never runs code" in cli("train --resume runs/mine").err
     assert "Solved" in cli("train --resume runs/mine", own).out
+
+
+def test_a_neural_agent_of_ones_own_gets_everything(cli):
+    own = f"--agent {ROOT / 'examples/deep_sarsa.py'}:DeepSarsa"
+    assert "Solved by 10 of 10" in cli("train", own, "--temperature 0.06 --seeds 10 --name n").out
+    Path("runs/n/summary.json").unlink()
+    assert "Solved" in cli("train --resume runs/n", own).out
+
+
+def test_a_network_of_ones_own_is_named_again_to_resume(cli):
+    Path("net.py").write_text("from torch.nn import Linear")
+    own = "--network net.py:Linear"
+    assert cli("train --agent dqn --episodes 3 --name n", own).code == 0
+    assert "never runs code" in cli("train --resume runs/n").err
+    assert cli("train --resume runs/n", own).code == 0
+    assert cli("sweep --agent ppo --episodes 3 4 --seeds 2 --jobs 1 --name s", own).code == 0
+    assert "never runs code" in cli("sweep --resume runs/s").err
+    assert cli("sweep --resume runs/s", own).code == 0
 
 
 def test_the_example_sweep_is_a_grid():

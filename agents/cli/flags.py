@@ -19,8 +19,8 @@ from maze_gym import InputError
 
 from ..experiment.env_settings import MazeSettings
 from ..experiment.grid import DEFAULT_SEEDS, text_of
-from ..registry import BUILT_IN, settings_class
-from ..settings import Checked, kinds
+from ..registry import AGENTS, settings_class
+from ..settings import Checked, Settings, kinds
 
 _SIZES = tuple[int, ...]
 _METAVARS: dict[object, str] = {int: "N", float: "X", _SIZES: "N"}
@@ -74,7 +74,7 @@ def add_run_flags(parser: ArgumentParser, arguments: list[str], grid: bool = Fal
     many: _Parsing = {"nargs": "+", "action": "extend"} if grid else {}
     parser.add_argument(
         "--agent", default=SUPPRESS, **many,
-        help=f"{', '.join(BUILT_IN)}, or your own as FILE.py:CLASS; with --help, show only that "
+        help=f"{', '.join(AGENTS)}, or your own as FILE.py:CLASS; with --help, show only that "
         "agent's flags (default: q)",
     )  # fmt: skip
     parser.add_argument(
@@ -103,7 +103,7 @@ def add_run_flags(parser: ArgumentParser, arguments: list[str], grid: bool = Fal
 def check_flags_apply(names: Iterable[str], agents: Sequence[str]) -> None:
     """Say so in the flags' own spelling, and name the agents that do have the flag."""
     known = {name for agent in agents for name in kinds(settings_class(agent))}
-    owners = _by_flag(BUILT_IN)
+    owners = _by_flag(_settings_of(AGENTS))
     if foreign := [name for name in names if name in owners and name not in known]:
         raise InputError(
             f"{flag(foreign[0])} does not apply to --agent {' '.join(agents)}; "
@@ -116,12 +116,12 @@ def _named_agents(arguments: list[str]) -> list[str]:
     scout = ArgumentParser(add_help=False, allow_abbrev=False)
     scout.add_argument("--agent", nargs="*", action="extend", default=[])
     named = scout.parse_known_args(arguments)[0].agent
-    return [spec for spec in named if ":" in spec or spec in BUILT_IN]
+    return [spec for spec in named if ":" in spec or spec in AGENTS]
 
 
 def _add_agent_flags(parser: ArgumentParser, named: list[str], grid: bool) -> None:
     """Flags go under the agents that have them. If agents are named, only theirs are shown."""
-    chosen = {spec: settings_class(spec) for spec in named} or BUILT_IN
+    chosen = _settings_of(named or AGENTS)
     shown = _by_flag(chosen)
     if grid:
         shown["seeds"] = dict.fromkeys(
@@ -143,10 +143,14 @@ def _add_agent_flags(parser: ArgumentParser, named: list[str], grid: bool) -> No
                 group.add_argument(flag(name), default=SUPPRESS, help=_help(owners), **parsing)
 
     # The others are parsed all the same, so that `check_flags_apply` can say whose they are.
-    for name, owners in _by_flag(BUILT_IN).items():
+    for name, owners in _by_flag(_settings_of(AGENTS)).items():
         if name not in shown:
             parsing = _parsing(name, [setting.kind for setting in owners.values()], grid)
             parser.add_argument(flag(name), default=SUPPRESS, help=SUPPRESS, **parsing)
+
+
+def _settings_of(agents: Iterable[str]) -> dict[str, type[Settings]]:
+    return {agent: settings_class(agent) for agent in agents}
 
 
 def _by_flag(agents: Mapping[str, type[Checked]]) -> dict[str, dict[str, _Setting]]:

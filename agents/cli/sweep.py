@@ -81,7 +81,7 @@ def _open(parsed: Namespace) -> "Sweep":
         for key, values in options.items()
     }
     if resume:
-        if file or out or name or grid.keys() - {"agent", "env"}:
+        if file or out or name or grid.keys() - {"agent", "env", "network"}:
             raise InputError("--resume takes no settings: a sweep keeps its own")
         return Sweep.reopen(Path(resume), grid)
     if file is not None:

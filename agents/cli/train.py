@@ -2,21 +2,26 @@
 
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from maze_gym import InputError
 from maze_gym.wording import counted
 
+from ..agent import Agent
+from ..experiment.grid import text_of
 from ..experiment.stopping import saying_if_stopped
-from ..presets import PRINTED_EPISODES
 from ..registry import stored_name
+from ..settings import Settings
+from ..slides import PRINTED_EPISODES
 from .console import quoted
 from .flags import add_run_flags, check_flags_apply, flag
 from .maze_argument import reading
 from .terminal import print_rows
 
 if TYPE_CHECKING:
+    from .._engine.training import Snapshot
     from ..experiment.run import Training
 
 
@@ -45,6 +50,7 @@ def run(parsed: Namespace) -> None:
         f"{counted(settings.episodes, 'episode')} of at most "
         f"{counted(settings.max_steps, 'step')}, "
         f"γ = {settings.gamma}, {counted(settings.seeds, 'seed')}.",
+        _defaults_in_force(agent),
         *foreseen(agent),
         *hopeless(agent),
         f"Run folder: {training.folder}",
@@ -63,17 +69,32 @@ def run(parsed: Namespace) -> None:
         leave=False,
     )
 
-    def watch(_: "Training") -> None:
-        bar.update(int(agent.arrays["episode"].mean()) - bar.n)
-        if agent.episode in unprinted:
-            unprinted.remove(agent.episode)
-            _print_slides_table(training)
+    def watch(snapshot: "Snapshot") -> None:
+        if "resume" in parsed and not bar.initial:  # Earlier episodes say nothing of the speed.
+            bar.initial = bar.n = bar.last_print_n = int(snapshot.mean_episode)
+        bar.update(int(snapshot.mean_episode) - bar.n)
+        if snapshot.episode in unprinted:
+            unprinted.remove(snapshot.episode)
+            _print_slides_table(snapshot.agent)
 
     resume = f"maze-gym train --resume {quoted(training.folder)}"
     with saying_if_stopped(f"\nStopped. To go on from the last checkpoint: {resume}"), bar:
         finished = training.run(watch)
     print_report(finished)
     print(f"See the curves: tensorboard --logdir {quoted(training.folder.parent)}")
+
+
+def _defaults_in_force(agent: Agent) -> str:
+    if agent.settings.defaults == "sources":
+        return "Defaults: sources, the plain algorithm."
+    common = {item.name for item in fields(Settings)}
+    changed = [
+        f"{flag(item.name)} {text_of(value)}".removesuffix(" True")
+        for item in fields(agent.settings)
+        if item.name not in common and (value := getattr(agent.settings, item.name)) != item.default
+    ]
+    listed = f" ({' '.join(changed)})" if changed else ""
+    return f"Defaults: fitted to this task{listed}. --defaults sources gives the plain algorithm."
 
 
 def _open(parsed: Namespace) -> "Training":
@@ -83,21 +104,19 @@ def _open(parsed: Namespace) -> "Training":
 
     options = dict(vars(parsed))
     if "resume" in options:
-        if given := [name for name in options if name not in ("resume", "agent", "env")]:
+        folder = options.pop("resume")
+        if given := [name for name in options if name not in ("agent", "env", "network")]:
             raise InputError(
                 f"{flag(given[0])} cannot be given with --resume: a run keeps its settings"
             )
-        return Training.reopen(
-            find_run(options["resume"]), options.get("agent"), options.get("env")
-        )
+        return Training.reopen(find_run(folder), **options)
     check_flags_apply(options, [options.get("agent", "q")])
     out, name = Path(options.pop("out", "runs")), options.pop("name", None)
     return Training.start(Plan.of(options), out, name)
 
 
-def _print_slides_table(training: "Training") -> None:
+def _print_slides_table(agent: Agent) -> None:
     """As the slides print it: cells from 1, and without the exit."""
-    agent = training.agent
     form = ".2f" if agent.table_holds == "q" else ".0%"
     print(f"\nAfter episode {agent.episode}:")
     print_rows(

@@ -9,33 +9,34 @@ from ..agent import Agent
 
 _HOPELESS_STEPS = 1e12
 _LOW_SUCCESS = 0.05
-_VANISHED_GRADIENT = 1e-8  # Adam's ε, below which it stops scaling a gradient up.
 
 
 def foreseen(agent: Agent) -> list[str]:
     """What is plain before the first episode."""
-    table, settings, shortest = agent.task.transitions, agent.settings, agent.task.shortest
-    if table is None or shortest is None or math.isinf(shortest):
+    transitions, settings, shortest = agent.task.transitions, agent.settings, agent.task.shortest
+    if transitions is None or shortest is None or math.isinf(shortest):
         return []
-    if shortest > settings.max_steps:
+    if (longest := transitions.steps_to_goal[transitions.starts].max()) > settings.max_steps:
+        where = "" if longest == shortest else " from the farthest start"
         return [
-            f"No episode can reach a goal: it is {shortest:,.0f} steps away, and the limit is "
-            f"{settings.max_steps:,}. Raise --max-steps."
+            f"No episode can reach a goal{where}: it is {longest:,.0f} steps away, and the "
+            f"limit is {settings.max_steps:,}. Raise --max-steps."
         ]
-    prize = table.reward[table.success & table.endings].max()
-    if table.step_reward is not None and prize <= wandering_value(table, settings.gamma):
+    prize = transitions.reward[transitions.success & transitions.endings].max()
+    if transitions.step_reward is not None and prize <= wandering_value(
+        transitions, settings.gamma
+    ):
         return [
             "With these rewards, reaching a goal pays no more than never finishing, so an optimal "
             "policy need not go there. Raise --goal-reward or lower --step-reward."
         ]
-    if agent.name == "softmax-pg":  # Its rule has no γ.
+    faintest = agent.advice.faintest_reward[bool(wandering_value(transitions, settings.gamma))]
+    if not faintest:
         return []
-    if settings.gamma == 1 and table.step_reward == 0 and table.deterministic:
+    if settings.gamma == 0 and shortest > 1:
+        return ["With γ = 0 only the next reward counts, so no path is better. Raise --gamma."]
+    if settings.gamma == 1 and transitions.step_reward == 0 and transitions.deterministic:
         return ["With γ = 1 and free steps, every path to a goal pays the same. Lower --gamma."]
-    # The smallest discount that the learner can still tell from none.
-    faintest = 1e-300 if agent.table_holds == "q" else _VANISHED_GRADIENT
-    if agent.table_holds == "q" and wandering_value(table, settings.gamma):
-        faintest = 1e-15
     if settings.gamma ** (shortest - 1) < faintest:
         return [
             f"Returns vanish: γ = {settings.gamma} over the {shortest:,.0f} steps to a goal leaves "
@@ -57,14 +58,14 @@ def after_failure(agent: Agent, success_rate: float) -> list[str]:
                 f"{reason}The limit is {counted(settings.max_steps, 'step')} and a random walk "
                 f"takes {_length(walk)}. Raise --max-steps, or use a smaller maze."
             ]
-        return [f"{reason}It may have locked into a loop early. {_remedy(agent)}"]
-    if agent.name == "reinforce" and settings.gamma ** min(walk / 10, 1e6) < _VANISHED_GRADIENT:
+        return [f"{reason}It may have locked into a loop early. Try {agent.advice.remedy}."]
+    left = settings.gamma ** min(walk / 10, 1e6)
+    if agent.advice.discounts_whole_walks and left < agent.advice.faintest_reward[0]:
         return [
             f"Returns vanish: a random walk takes {_length(walk)}, and γ = {settings.gamma} leaves "
-            f"nothing of its reward near the start. Try --gamma {1 - 10 / min(walk, 1e6):.6g} "
-            "with --baseline, or --agent q."
+            f"nothing of its reward near the start. Try --gamma {1 - 10 / min(walk, 1e6):.6g}."
         ]
-    return [_remedy(agent)]
+    return [f"Try {agent.advice.remedy}."]
 
 
 def hopeless(agent: Agent) -> list[str]:
@@ -75,16 +76,6 @@ def hopeless(agent: Agent) -> list[str]:
     return [
         f"This may take up to {steps:.0e} steps a seed. Use a smaller maze, or `maze-gym solve`."
     ]
-
-
-def _remedy(agent: Agent) -> str:
-    remedies = {
-        "reinforce": "a lower --learning-rate and more --episodes, with --baseline",
-        "softmax-pg": "a lower --beta or --alpha, and more --episodes",
-    }
-    return (
-        f"Try {remedies.get(agent.name, 'more --episodes, a higher --epsilon or a lower --alpha')}."
-    )
 
 
 def _length(steps: float) -> str:

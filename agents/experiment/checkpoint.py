@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,9 +11,13 @@ from maze_gym.arrays import Array
 from maze_gym.errors import InputError
 from maze_gym.exact.tables import Env
 
+from .._engine.migrations import upgraded_settings
+from .._engine.recorder import Recorder
+from .._engine.storage import arrays_of, restore
+from .._engine.task import Spaces
 from ..agent import Agent
-from ..registry import AgentSpec, stored_class, stored_name
-from ..task import Spaces
+from ..registry import AgentSpec, settings_to_store, stored_class, stored_name, stored_settings
+from ..settings import Code
 from .files import FORMAT_VERSION, reading, replacing, versioned
 from .held_files import newest
 
@@ -24,7 +27,7 @@ NAME = "checkpoint.npz"
 class Checkpoint(NamedTuple):
     path: Path
     header: dict[str, Any]
-    arrays: dict[str, Array]
+    contents: dict[str, Array]
 
     @classmethod
     def read(cls, path: Path, only: str = "", advice: str = "") -> "Checkpoint":
@@ -34,59 +37,53 @@ class Checkpoint(NamedTuple):
             header = versioned(json.loads(stored["header"].item()), path)
             return cls(path, header, {k: stored[k] for k in stored.files if k.startswith(only)})
 
-    def restore(self, group: str, targets: dict[str, Array]) -> None:
-        for name, target in targets.items():
-            stored = self.arrays.get(f"{group}/{name}")
-            if stored is None or (stored.shape, stored.dtype) != (target.shape, target.dtype):
-                raise InputError(f"{self.path} does not fit this agent and env: see its {name!r}")
-            target[...] = stored
-
-    def group(self, group: str) -> dict[str, Array]:
-        prefix = f"{group}/"
-        return {k.removeprefix(prefix): v for k, v in self.arrays.items() if k.startswith(prefix)}
+    def restore(self, agent: Agent, recorder: Recorder | None = None) -> None:
+        with reading(self.path):
+            misfit = restore(self.contents, self.header["format_version"], agent, recorder)
+        if misfit:
+            raise InputError(f"{self.path} does not fit this agent and env: see its {misfit!r}")
 
 
 def save(agent: Agent, path: str | os.PathLike[str]) -> None:
     """Save an agent, with all its seeds, to one file."""
-    write_checkpoint(Path(path), agent, {})
+    write_checkpoint(Path(path), agent)
 
 
 def write_checkpoint(
-    path: Path, agent: Agent, groups: dict[str, dict[str, Array]], **notes: Any
+    path: Path, agent: Agent, recorder: Recorder | None = None, **notes: object
 ) -> None:
     header = {
         "format_version": FORMAT_VERSION,
         "agent": stored_name(type(agent)),
         "spaces": agent.task.spaces._asdict(),
-        "settings": asdict(agent.settings),
+        "settings": settings_to_store(agent.settings),
         **notes,
     }
-    arrays: dict[str, Any] = {"table": agent.table} if agent.task.spaces.discrete else {}
-    for group, members in {"agent": agent.arrays, **groups}.items():
-        arrays |= {f"{group}/{name}": array for name, array in members.items()}
+    contents = arrays_of(agent, recorder) | ({"table": agent.table} if agent.task.states else {})
     with replacing(path) as file:
-        np.savez(file, allow_pickle=False, header=json.dumps(header), **arrays)
+        np.savez(file, allow_pickle=False, header=json.dumps(header), **contents)
 
 
 def load(
-    path: str | os.PathLike[str], env: Env | str | None = None, agent: AgentSpec | None = None
+    path: str | os.PathLike[str],
+    env: Env | str | None = None,
+    agent: AgentSpec | None = None,
+    network: Code | None = None,
 ) -> Agent:
     """Load an agent from a file that `save` wrote, or from a run folder.
 
-    It can act as it is, and train on if it is given an `env`. For an agent class of your own,
-    give that as `agent`.
+    It can act as it is, and train on if it is given an `env`. If its class or its network is your
+    own, give that again.
     """
     path = Path(path)
     checkpoint = Checkpoint.read(path / NAME if path.is_dir() else path, only="agent/")
     with reading(checkpoint.path):
         header = checkpoint.header
-        name, spaces, settings = (
-            header["agent"],
-            Spaces(**header["spaces"]),
-            dict(header["settings"]),
-        )
-    loaded = stored_class(name, agent)(spaces if env is None else env, **settings)
-    if loaded.task.spaces != spaces:
+        name, spaces = header["agent"], Spaces(**header["spaces"])
+        settings = upgraded_settings(header["settings"], header["format_version"])
+    kind = stored_class(name, agent)
+    loaded = kind(spaces if env is None else env, **stored_settings(settings, network))
+    if loaded.task.spaces._replace(shape=spaces.shape) != spaces:
         raise InputError(f"{path} was trained on an env with other spaces: {spaces}")
-    checkpoint.restore("agent", loaded.arrays)
+    checkpoint.restore(loaded)
     return loaded

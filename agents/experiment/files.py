@@ -16,7 +16,7 @@ from maze_gym.errors import InputError
 
 from .held_files import newest, put_in_place
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _NAME_LENGTH, _NAME_BYTES = 120, 240  # File systems allow 255 bytes, and a number may follow.
 _DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³])(\.|$)", re.IGNORECASE)

@@ -8,7 +8,8 @@ from typing import Any
 from maze_gym import InputError, Maze, load_maze
 from maze_gym.arrays import Floats
 
-from .curves import Curves, read_csv
+from .._engine.curves import Curves
+from .curves import read_csv
 from .files import read_json, reading
 
 SETTINGS, SUMMARY, MAZE = "settings.json", "summary.json", "maze.txt"
@@ -55,7 +56,7 @@ class Run:
 
         if not (self.folder / NAME).exists():
             raise InputError(f"{self.folder} has no checkpoint yet; go on with train --resume")
-        return Checkpoint.read(self.folder / NAME, only="table").arrays.get("table")
+        return Checkpoint.read(self.folder / NAME, only="table").contents.get("table")
 
     def _result(self, name: str) -> Path:
         if not self.finished:

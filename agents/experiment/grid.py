@@ -11,7 +11,7 @@ from maze_gym import InputError
 from maze_gym.built_in import NAMED_MAZES
 from maze_gym.generators import is_spec
 
-from ..registry import BUILT_IN, settings_class
+from ..registry import AGENTS, settings_class
 from ..settings import kinds
 from .env_settings import MazeSettings, imports_code, is_ours
 from .files import safe_name
@@ -114,8 +114,9 @@ def read_grid(path: Path) -> Grid:
 
 def check_runs_no_code(grid: Grid, source: Path) -> None:
     """A file may not name code to import; only the command line may."""
-    own = [("agent", agent) for agent in agents_of(grid) if agent not in BUILT_IN]
+    own = [("agent", agent) for agent in agents_of(grid) if agent not in AGENTS]
     own += [("env", str(env)) for env in grid.get("env", []) if imports_code(env)]
+    own += [("network", str(network)) for network in grid.get("network", [])]
     if own:
         name, value = own[0]
         raise InputError(

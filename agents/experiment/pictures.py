@@ -11,8 +11,8 @@ from ..agent import FIRST_SEED, Agent
 
 
 def greedy_path(agent: Agent) -> list[int]:
-    table = agent.task.transitions
-    return follow(table, agent.table.argmax(axis=1)) if table else []
+    transitions = agent.task.transitions
+    return follow(transitions, agent.table.argmax(axis=1)) if transitions else []
 
 
 def policy_picture(agent: Agent, path: list[int]) -> Image.Image:

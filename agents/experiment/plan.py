@@ -2,17 +2,26 @@
 
 import os
 import platform
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from maze_gym import InputError
 from maze_gym.errors import checked_integer
 
+from .._engine.migrations import upgraded_settings
 from ..agent import Agent
-from ..presets import with_preset
-from ..registry import AgentSpec, agent_class, settings_class, stored_class, stored_name
-from ..settings import kinds
+from ..registry import (
+    AgentSpec,
+    agent_class,
+    settings_class,
+    settings_to_store,
+    stored_class,
+    stored_name,
+    stored_settings,
+)
+from ..settings import Code, kinds
+from ..slides import with_preset
 from .env_settings import OBJECT, MazeSettings, imports_code, is_ours, label_of, make_other
 
 _LIBRARIES = "maze-gym", "gymnasium", "numba", "numpy", "scipy", "tensorboard", "torch"
@@ -38,9 +47,9 @@ class Plan:
             exact_points = checked_integer("exact_points", exact_points, 1, 999)
         of_maze = {name: options.pop(name) for name in kinds(MazeSettings) if name in options}
         settings_class(agent).of(options, f"the agent {getattr(agent, '__name__', agent)}")
-        for name in of_maze:
-            if not is_ours(env) or (name == "maze" and "Maze16" in str(env)):
-                raise InputError(f"the setting {name} does not apply to the env {env}")
+        misplaced = of_maze.keys() & {"maze"} if is_ours(env) else of_maze.keys()
+        if misplaced and (not is_ours(env) or "Maze16" in str(env)):
+            raise InputError(f"the setting {min(misplaced)} does not apply to the env {env}")
         if not is_ours(env):
             return cls(
                 agent,
@@ -56,10 +65,16 @@ class Plan:
 
     @classmethod
     def stored(
-        cls, stored: dict[str, Any], maze: Path, agent: AgentSpec | None, env: Any
+        cls,
+        stored: dict[str, Any],
+        maze: Path,
+        agent: AgentSpec | None,
+        env: Any,
+        network: Code | None = None,
     ) -> "Plan":
-        """`agent` and `env` are the caller's, for runs whose own would have to be imported."""
-        options = {**stored["settings"], "exact_points": stored["exact_points"]}
+        """The last three are the caller's, for runs whose own would have to be imported."""
+        settings = upgraded_settings(stored["settings"], stored["format_version"])
+        options = {**stored_settings(settings, network), "exact_points": stored["exact_points"]}
         options["agent"] = stored_class(stored["agent"], agent)
         if stored["maze"] is not None:
             if not is_ours(env):
@@ -91,7 +106,7 @@ class Plan:
             "agent": stored_name(type(agent)),
             "label": self.label,
             "maze": self.maze and self.maze.env_options(),
-            "settings": asdict(agent.settings),
+            "settings": settings_to_store(agent.settings),
             "exact_points": exact_points,
             "versions": {
                 "python": platform.python_version(),

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from maze_gym.arrays import Floats
 
-from .curves import BAND, band_tags
+from .._engine.curves import BAND, band_tags
 from .files import write
 from .folder import Run
 

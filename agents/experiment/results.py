@@ -7,11 +7,11 @@ import numpy as np
 from maze_gym import Action
 from maze_gym.exact.scoring import Scorer
 
+from .._engine.recorder import Recorder
 from ..agent import Agent
 from . import advice, folder
 from .curves import as_csv
 from .files import replacing, write, write_json
-from .recorder import Recorder
 
 # The keys of a summary that are null without exact answers.
 _EXACT_KEYS = (
@@ -35,7 +35,7 @@ def write_results(place: Path, recorder: Recorder, picture: bytes | None, path: 
     if picture is not None:
         write(place / folder.PICTURE, picture)
         _write_table(place / folder.TABLE, agent)
-    write(place / folder.SEEDS, as_csv({"seed": agent.seed_numbers, **by_seed}))
+    write(place / folder.SEEDS, as_csv({"seed": agent.engine.seed_numbers, **by_seed}))
     # Last, because a summary is what says that a run is finished.
     write_json(place / folder.SUMMARY, _summary(recorder, path))
 

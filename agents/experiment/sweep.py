@@ -12,7 +12,7 @@ import joblib
 from maze_gym import InputError
 from maze_gym.formats import LegendSource
 
-from ..parallel import usable_cores
+from .._engine.parallel import usable_cores
 from .env_settings import load_mazes
 from .files import new_folder, read_json, reading, write, write_json
 from .folder import SETTINGS, SUMMARY, SWEEP, Run
@@ -45,7 +45,7 @@ class Sweep:
 
     @classmethod
     def reopen(cls, folder: Path, named_again: Grid) -> "Sweep":
-        """`named_again` holds the agents and envs that the user gave on the command line."""
+        """`named_again` holds the agents, envs and networks given on the command line."""
         inside = sorted(folder.glob(f"*/{SWEEP}"))
         if not (folder / SWEEP).exists() and len(inside) == 1:
             folder = inside[0].parent
@@ -105,10 +105,9 @@ class Sweep:
 
     def _job(self, trial: Trial, remote: bool) -> tuple[str, dict[str, object], Path | None]:
         options = dict(trial.options)
-        if (
-            ".py:" in (agent := str(options["agent"])) and not remote
-        ):  # A reused worker keeps its old folder.
-            options["agent"] = str(Path(agent).absolute())
+        for name in ("agent", "network"):  # A reused worker keeps its old folder.
+            if ".py:" in (spec := str(options.get(name))) and not remote:
+                options[name] = str(Path(spec).absolute())
         if "maze" in options:
             copy = self._maze_file(self.grid["maze"].index(options["maze"]))
             options |= {"maze": copy.read_text("utf-8"), "label": Path(str(options["maze"])).name}
@@ -162,10 +161,11 @@ def _run_trial(
 
 def _training_in(folder: Path, options: dict[str, object], threads: int) -> Training:
     if (folder / SETTINGS).exists():
-        training = Training.reopen(Run(folder), str(options["agent"]), options.get("env"))
+        own = {name: str(options[name]) for name in ("agent", "env", "network") if name in options}
+        training = Training.reopen(Run(folder), **own)
     else:
         training = Training(Plan.of(options))
         folder.mkdir(exist_ok=True)
         training.settle(folder)
-    training.agent.threads = threads
+    training.agent.engine.threads = threads
     return training

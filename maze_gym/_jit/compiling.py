@@ -3,21 +3,23 @@
 numba's own cache notices an edit only in the file of the outermost function. Here the cache is
 named after a digest of all the code and constants that the function can reach, so an edited
 update rule takes effect at once, in a file or in a notebook. The functions need no decorator
-and stay ordinary Python, which can be called, stepped through and tested.
+and stay ordinary Python, which can be called, stepped through and tested. With no cache, every
+run would first spend a second or more on compiling, which is longer than most runs take.
 """
 
 import contextlib
 import hashlib
 import logging
+import pickletools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 _LIBRARIES = {"numba", "numpy", "scipy", *sys.stdlib_module_names}
 _CALLEE_OPTIONS = {
@@ -26,11 +28,13 @@ _CALLEE_OPTIONS = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-_dispatchers: dict[str, Any] = {}
-_target: Any = None  # Each copy of `_entry` is given its own.
+_dispatchers: dict[str, object] = {}
+_target: Callable[..., object]  # Each copy of `_entry` is given its own.
 
 
-def compiled(function: Function, variant: object = None, inline: bool = False) -> Function:
+def compiled(
+    function: Function, variant: object = None, inline: bool = False, check_bounds: bool = False
+) -> Function:
     """Return the compiled twin of `function`. It releases the GIL, so threads can share it.
 
     Callers that pass arguments of other types name another `variant`. With `inline`, callees are
@@ -38,33 +42,68 @@ def compiled(function: Function, variant: object = None, inline: bool = False) -
     """
     import numba
 
-    target, code_digest = _Translator(function, inline).value(function)
-    digest = _digest(code_digest, variant, inline)
+    translator = _Translator(function, inline, check_bounds)
+    target, code_digest = translator.value(function)
+    digest = _digest(code_digest, variant, inline, check_bounds)
     if digest not in _dispatchers:
         # A cache file to each digest, so that processes that compile at once cannot mix them up.
         entry = FunctionType(_entry.__code__, {"__name__": __name__, "_target": target})
         entry.__qualname__ = f"{function.__name__}_{digest}"
         dispatcher = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
-        with contextlib.suppress(RuntimeError):  # Raised where no cache folder is writable.
-            dispatcher.enable_caching()
-        folder = dispatcher.stats.cache_path
-        if folder is None or not any(Path(folder).glob(f"*{digest}*.nbi")):
+        if not translator.calls_in_a_circle:  # numba cannot link such code again from its cache.
+            with contextlib.suppress(RuntimeError):  # Raised where no cache folder is writable.
+                dispatcher.enable_caching()
+        if not _is_cached(dispatcher.stats.cache_path, digest):
             logging.getLogger("maze_gym").info("Compiling for first use; this takes a few seconds.")
         _dispatchers[digest] = dispatcher
     return cast(Function, _dispatchers[digest])
 
 
-def _entry(*arguments: Any) -> Any:
-    return _target(*arguments)
+def with_replacements(function: Function, replacements: Mapping[object, object]) -> Function:
+    """A plain Python twin of `function` in which some calls, however deep, go elsewhere."""
+    twins = dict(replacements)
+
+    def twin_of(value: object) -> object:
+        if not isinstance(value, FunctionType) or _is_library(value.__module__):
+            return value
+        if value not in twins:
+            scope, code = dict(value.__globals__), value.__code__
+            twins[value] = FunctionType(code, scope, None, value.__defaults__, value.__closure__)
+            scope |= {name: twin_of(scope[name]) for name in _names_in(code) if name in scope}
+        return twins[value]
+
+    return cast(Function, twin_of(function)) if replacements else function
+
+
+def _entry(*arguments: object) -> object:
+    return _target(*arguments)  # noqa: F821
+
+
+def _is_cached(folder: str | None, digest: str) -> bool:
+    """Removes files that were cut off, on which numba would fail in every later run."""
+    files = list(Path(folder).glob(f"*{digest}*.nb[ic]")) if folder else []
+    try:
+        for path in files:
+            with path.open("rb") as file:
+                for _ in range(2 if path.suffix == ".nbi" else 1):  # An index is two pickles.
+                    list(pickletools.genops(file))
+    except (OSError, ValueError):
+        for path in files:
+            path.unlink(missing_ok=True)
+        return False
+    return bool(files)
 
 
 class _Translator:
     """Each method returns what compiled code should see, and a digest of its meaning."""
 
-    def __init__(self, outermost: object, inline: bool) -> None:
-        self._outermost, self._inline = outermost, inline
+    def __init__(self, outermost: object, inline: bool, check_bounds: bool) -> None:
+        self._outermost, self._inline, self._check_bounds = outermost, inline, check_bounds
+        self._unfinished: dict[FunctionType, object] = {}  # The callers of the present function.
+        self._recursive: set[FunctionType] = set()
+        self.calls_in_a_circle = False  # Whether two or more functions call one another.
 
-    def value(self, value: Any, names: tuple[str, ...] = ()) -> tuple[Any, str]:
+    def value(self, value: object, names: tuple[str, ...] = ()) -> tuple[object, str]:
         """`names` are those that the calling code uses, which say what it wants of a module."""
         value = getattr(value, "py_func", value)
         if isinstance(value, FunctionType) and not _is_library(value.__module__):
@@ -77,40 +116,46 @@ class _Translator:
         if isinstance(value, np.ndarray):
             return value, _digest(value.dtype, value.shape, value.tobytes())
         if isinstance(value, tuple):
-            return value, _digest(
-                self.value(type(value))[1], [self.value(item)[1] for item in value]
-            )
+            return value, _digest([self.value(item)[1] for item in (type(value), *value)])
         if isinstance(value, type):
-            layout = [
-                getattr(value, name, None) for name in ("_fields", "_field_defaults", "__members__")
-            ]
-            return value, _digest(value.__name__, layout)
-        if hasattr(
-            value, "__wrapped__"
-        ):  # An intrinsic or a ufunc, which numba made of a function.
+            parts = "_fields", "_field_defaults", "__members__"
+            return value, _digest(value.__name__, [getattr(value, name, None) for name in parts])
+        if hasattr(value, "__wrapped__"):  # An intrinsic or a ufunc, made of a function.
             return value, self.value(value.__wrapped__)[1]
         return value, _digest(getattr(value, "__name__", value))
 
-    def _function(self, function: FunctionType) -> tuple[Any, str]:
+    def _function(self, function: FunctionType) -> tuple[object, str]:
         import numba
 
         code, name, defaults = function.__code__, function.__name__, function.__defaults__
-        names = tuple(sorted({used for block in _blocks(code) for used in block.co_names}))
-        others = {key: item for key, item in function.__globals__.items() if item is not function}
-        members, members_digest = self._members(others, names)
-        cells = [self.value(cell.cell_contents, names) for cell in function.__closure__ or ()]
-        digest = _digest(*_meaning(code), members_digest, defaults, [part for _, part in cells])
+        if function in self._unfinished:
+            callers = list(self._unfinished)
+            self._recursive.update(callers[callers.index(function) :])
+            self.calls_in_a_circle |= callers[-1] is not function
+            return self._unfinished[function], name
 
-        scope = {"__name__": __name__, **members}
-        twin = FunctionType(code, scope, name, defaults, tuple(CellType(item) for item, _ in cells))
+        names, originals = _names_in(code), function.__closure__ or ()
+        scope: dict[str, object] = {"__name__": __name__}
+        cells = tuple(CellType() for _ in originals)
+        twin = FunctionType(code, scope, name, defaults, cells)
+        options = {**_CALLEE_OPTIONS, "boundscheck": self._check_bounds}
+        called = self._unfinished[function] = numba.njit(twin, **options)
+        members, members_digest = self._members(function.__globals__, names)
+        contents = [self.value(cell.cell_contents, names) for cell in originals]
+        del self._unfinished[function]
+
+        scope |= members
+        for cell, (content, _) in zip(cells, contents, strict=True):
+            cell.cell_contents = content
+        digest = _digest(*_meaning(code), members_digest, defaults, [part for _, part in contents])
         twin.__qualname__ = f"{name}_{digest}"
-        calls_itself = name in names and name not in members
-        inline = self._inline and function is not self._outermost and not (cells or calls_itself)
-        dispatcher = numba.njit(twin, inline="always" if inline else "never", **_CALLEE_OPTIONS)
-        scope.setdefault(name, dispatcher)
-        return dispatcher, digest
+        if self._inline and not (cells or function in {self._outermost, *self._recursive}):
+            return numba.njit(twin, inline="always", **options), digest
+        return called, digest
 
-    def _members(self, scope: dict[str, Any], names: tuple[str, ...]) -> tuple[dict[str, Any], str]:
+    def _members(
+        self, scope: Mapping[str, object], names: tuple[str, ...]
+    ) -> tuple[dict[str, object], str]:
         translated = {
             name: self.value(scope[name], tuple(other for other in names if other != name))
             for name in names
@@ -118,6 +163,10 @@ class _Translator:
         }
         digest = _digest([(name, digest) for name, (_, digest) in translated.items()])
         return {name: member for name, (member, _) in translated.items()}, digest
+
+
+def _names_in(code: CodeType) -> tuple[str, ...]:
+    return tuple(sorted({name for block in _blocks(code) for name in block.co_names}))
 
 
 def _blocks(code: CodeType) -> Iterator[CodeType]:

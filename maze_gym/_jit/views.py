@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 Sizes = tuple[tuple[int, ...], ...]
 
-_SHORT = 4
+_SHORT = 8
 
 
 def short_sizes(fields: tuple[Any, ...]) -> Sizes:
@@ -26,6 +26,8 @@ def short_sizes(fields: tuple[Any, ...]) -> Sizes:
 @intrinsic  # type: ignore[untyped-decorator]
 def pick(_: Any, fields: Any, seed: Any, sizes: Any) -> Any:
     """`field[seed]` for each array among `fields`. Other fields pass through.
+
+    An array whose first axis has length 1 is shared by all seeds.
 
     The arrays must be C-contiguous and outlive the result. `sizes` is a constant that
     `short_sizes` made.
@@ -55,7 +57,9 @@ def pick(_: Any, fields: Any, seed: Any, sizes: Any) -> Any:
             strides = [number.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
             for size in reversed(shape):
                 strides.insert(0, builder.mul(strides[0], size))
-            data = cgutils.pointer_add(builder, whole.data, builder.mul(strides[0], number))
+            is_shared = builder.icmp_signed("==", unpack(whole.shape)[0], number.type(1))
+            offset = builder.select(is_shared, number.type(0), builder.mul(strides[0], number))
+            data = cgutils.pointer_add(builder, whole.data, offset)
             part = context.make_array(kinds[at])(context, builder)
             context.populate_array(
                 part,
@@ -69,3 +73,22 @@ def pick(_: Any, fields: Any, seed: Any, sizes: Any) -> Any:
         return context.make_tuple(builder, picked, items)
 
     return picked(fields, types.intp, sizes), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def as_floats(_: Any, numbers: Any) -> Any:
+    """A number, or a tuple of numbers of any types, as a tuple of floats that a loop can index."""
+    is_tuple = isinstance(numbers, types.BaseTuple)
+    kinds = list(numbers) if is_tuple else [numbers]
+    if not all(isinstance(kind, types.Number | types.Boolean) for kind in kinds):
+        return None
+    floats = types.UniTuple(types.float64, len(kinds))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        items = cgutils.unpack_tuple(builder, arguments[0]) if is_tuple else arguments
+        cast = [
+            context.cast(builder, *pair, types.float64) for pair in zip(items, kinds, strict=True)
+        ]
+        return context.make_tuple(builder, floats, cast)
+
+    return floats(numbers), generate

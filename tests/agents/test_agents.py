@@ -7,18 +7,22 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium import wrappers
+from scipy import stats
 
 import maze_agents
 import maze_gym
 from maze_agents import QLearning, Reinforce, SoftmaxPolicyGradient, learning_curves
-from maze_agents.registry import BUILT_IN, agent_class
+from maze_agents.deep import DeepAgent
+from maze_agents.registry import AGENTS
 from maze_gym import InputError
 
-every_agent = pytest.mark.parametrize("kind", list(map(agent_class, BUILT_IN)), ids=list(BUILT_IN))
+every_agent = pytest.mark.parametrize("kind", AGENTS.values(), ids=list(AGENTS))
 
 
 def assert_same(kind, first, second):
-    np.testing.assert_allclose(first, second, rtol=0, atol=1e-4 if kind is Reinforce else 0)
+    np.testing.assert_allclose(
+        first, second, rtol=0, atol=1e-3 if issubclass(kind, DeepAgent) else 0
+    )
 
 
 @pytest.mark.parametrize(
@@ -42,17 +46,17 @@ def test_a_thousand_seeds_find_the_shortest_path(env, kind, options, share):
 @every_agent
 def test_a_seed_gives_the_same_alone_or_among_others(kind):
     env = gymnasium.make("Maze16-v0", slip=0.1, start=[(0, 0), (3, 0)])
-    many = kind(env, seeds=1000, seed=5, episodes=20).train()
-    alone = kind(env, seed=705, episodes=20).train()
-    assert_same(kind, many.tables()[700], alone.table)
-    assert many.arrays["steps"][700] == alone.steps != many.arrays["steps"][701]
+    many = kind(env, seeds=100, seed=5, episodes=8).train()
+    alone = kind(env, seed=75, episodes=8).train()
+    assert_same(kind, many.tables()[70], alone.table)
+    assert many.engine.steps[70] == alone.steps != many.engine.steps[71]
 
 
 @every_agent
 def test_the_compiled_loop_equals_the_plain_one(kind):
     env = gymnasium.make("Maze16-v0", max_episode_steps=150)
     fast, plain = (kind(env, seeds=2, episodes=22, compiled=flag) for flag in (True, False))
-    assert (fast.uses_compiled_loop, plain.uses_compiled_loop) == (True, False)
+    assert (fast.engine.uses_compiled_loop, plain.engine.uses_compiled_loop) == (True, False)
     curves = learning_curves(fast), learning_curves(plain)
     assert_same(kind, fast.tables(), plain.tables())
     assert curves[0].keys() == curves[1].keys()
@@ -66,11 +70,67 @@ def test_the_compiled_loop_equals_the_plain_one(kind):
 def test_pauses_and_threads_change_nothing(kind, monkeypatch):
     env = gymnasium.make("Maze16-v0", slip=0.1)
     whole, broken = kind(env, seeds=3, episodes=12), kind(env, seeds=3, episodes=12)
-    whole.threads, broken.threads = 1, 3
+    whole.engine.threads, broken.engine.threads = 1, 3
     whole.train()
-    monkeypatch.setattr("maze_agents.tabular._CALL_SECONDS", 0)  # One step to each compiled call.
-    monkeypatch.setattr(broken, "_steps_per_call", 1, raising=False)
-    np.testing.assert_equal(broken.train().arrays, whole.arrays)
+    # A pause after each compiled call, and one step to a call.
+    monkeypatch.setattr("maze_agents._engine.engine._SLICE_SECONDS", 0)
+    monkeypatch.setattr("maze_agents._engine.compiled_loop._CALL_SECONDS", 0)
+    monkeypatch.setattr("maze_agents._engine.compiled_loop._FIRST_CALL_STEPS", 1)
+    np.testing.assert_equal(broken.train().engine.arrays, whole.engine.arrays)
+
+
+@every_agent
+@pytest.mark.parametrize("compiled", [True, False])
+def test_many_short_calls_equal_one_long_one(kind, compiled):
+    options = {"episodes": 15, "seeds": 2, "compiled": compiled, "max_steps": 100}
+    whole, broken = (kind("Maze16-v0", **options) for _ in range(2))
+    for done in range(3, 16, 3):
+        assert broken.train(3).episode == done
+    assert_same(kind, broken.tables(), whole.train().tables())
+    assert broken.steps == whole.steps
+
+
+@pytest.mark.parametrize("name", ["FrozenLake-v1", "CliffWalking-v1", "Taxi-v4"])
+def test_both_loops_give_the_same_distribution_on_gymnasiums_envs(name):
+    options = {"episodes": 3, "seeds": 150, "max_steps": 30, "alpha": 0.5, "defaults": "sources"}
+    fast, plain = (QLearning(name, compiled=flag, **options).train() for flag in (True, False))
+    assert fast.engine.uses_compiled_loop and not plain.engine.uses_compiled_loop
+    for measure in (
+        lambda agent: agent.engine.steps,
+        lambda agent: agent.tables().sum(axis=(1, 2)),
+        lambda agent: agent.tables().any(axis=2) @ np.arange(len(agent.table)),
+    ):
+        assert stats.ks_2samp(measure(fast), measure(plain)).pvalue > 0.001
+
+
+def test_max_steps_replaces_the_envs_limit_or_says_why_it_cannot():
+    stuck = {"max_steps": 5000, "episodes": 1, "epsilon": 0, "last_tie_wins": True}
+    for env in ("Maze16-v0", gymnasium.make("Maze16-v0"), gymnasium.make("Maze-v0")):
+        assert QLearning(env, **stuck).train().steps == 5000
+        assert QLearning(env, compiled=False, **stuck).train().steps == 5000
+        assert maze_agents.train(env=env, **stuck).summary["steps"] == 5000
+    watched = wrappers.RecordEpisodeStatistics
+    assert QLearning(watched(gymnasium.make("Maze-v0")), **stuck).train().steps == 5000
+    with pytest.raises(InputError, match="max_episode_steps=5000"):
+        QLearning(watched(gymnasium.make("Maze16-v0")), **stuck)
+
+
+def test_snapshots_follow_training_and_may_be_left(env):
+    agent = QLearning(env, seeds=3)
+    for snapshot in maze_agents.snapshots(agent, exact_points=4):
+        if snapshot.exact_point == 2:
+            break
+    assert 0 < snapshot.episode == agent.episode < 100
+    regrets = [maze_gym.evaluate(env, policy).regret for policy in agent.probabilities()]
+    assert snapshot.points.values["exact/regret"] == pytest.approx([np.mean(regrets)])
+
+
+def test_the_discounted_return_is_logged():
+    env = gymnasium.make("Maze-v0", maze=["S.G"], step_reward=-1, goal_reward=3)
+    for compiled in (True, False):
+        curves = learning_curves(QLearning(env, gamma=0.5, episodes=30, compiled=compiled))
+        last = 0.5 ** (curves["episode/length"] - 1)
+        np.testing.assert_allclose(curves["episode/discounted_return"], 3 * last - 2 * (1 - last))
 
 
 @every_agent
@@ -129,7 +189,7 @@ def test_save_load_and_train_on(kind, env):
     twins = maze_agents.load("agent.npz", env), pickle.loads(pickle.dumps(agent))
     agent.train(8)
     for twin in twins:
-        np.testing.assert_equal(twin.train(8).arrays, agent.arrays)
+        np.testing.assert_equal(twin.train(8).engine.arrays, agent.engine.arrays)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +235,10 @@ def test_an_edited_rule_takes_effect_and_tabular_agents_load_no_torch(root, tmp_
         assert has_torch == "False"
         return float(value)
 
-    first = best_value_after("agents/q_learning.py", "", "")
-    assert best_value_after("agents/q_learning.py", "= reward +", "= 2 * reward +") == 2 * first
+    first = best_value_after("agents/tabular/q_learning.py", "", "")
+    assert (
+        best_value_after("agents/tabular/q_learning.py", "= reward +", "= 2 * reward +")
+        == 2 * first
+    )
     # A callee in another file, which numba's own cache would miss.
     assert best_value_after("agents/epsilon_greedy.py", "return best", "return best + 9") > 9

@@ -7,9 +7,8 @@ import gymnasium
 import numpy as np
 import pytest
 
-from maze_agents.presets import SLIDES
 from maze_agents.registry import agent_class
-from maze_agents.tally import new_tally
+from maze_agents.slides import SLIDES
 
 PUBLISHED = {
     "q": """
@@ -73,8 +72,7 @@ def test_the_preset_prints_the_published_tables(cli, name):
 def test_the_plain_loop_gives_them_too(name):
     agent = agent_class(name)(gymnasium.make("Maze-v0"), **SLIDES[name], compiled=False)
     for episode, expected in zip((1, 50, 100), published(name), strict=True):
-        while agent.episode < episode:
-            agent.advance(episode, new_tally(1, 1), 1)
+        agent.train(episode - agent.episode)
         table = agent.table[:16]
         np.testing.assert_array_equal(
             table.round(2) if name == "q" else (100 * table).round(), expected

@@ -1,3 +1,4 @@
+import os
 import sys
 from types import ModuleType
 
@@ -44,3 +45,13 @@ def test_sees_through_a_ufunc_and_into_a_named_tuple():
     for fields, expected in [("low top", 10), ("top low", 20)]:
         exec(source.format(fields), scope := {"__name__": "__main__"})
         assert compiled(scope["outer"])(10) == expected
+
+
+def test_a_cache_file_that_was_cut_off_is_compiled_again(tmp_path, python):
+    script = "from maze_gym._jit.compiling import compiled; print(compiled(lambda x: x + 1)(1))"
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert python("-c", script, env=environment) == "2\n"
+    for pattern in ("*.nbi", "*.nbc"):
+        (file,) = tmp_path.rglob(pattern)
+        file.write_bytes(file.read_bytes()[:-9])
+        assert python("-c", script, env=environment) == "2\n"

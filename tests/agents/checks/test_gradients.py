@@ -1,12 +1,10 @@
 import gymnasium
-import numpy as np
 import pytest
 import torch
 from torch import nn
+from torch.nn.utils import parameters_to_vector
 
 from maze_agents import Reinforce, exact_gradient
-from maze_agents.agent import FIRST_SEED
-from maze_agents.rollouts import Counters
 from maze_gym import evaluate
 
 
@@ -37,16 +35,12 @@ def test_the_exact_gradient_against_finite_differences(form, gamma):
 
 @pytest.mark.parametrize("discount_updates", [True, False])
 def test_reinforces_mean_gradient_is_exact_only_with_the_discount(env, discount_updates):
-    agent = Reinforce(env, discount_updates=discount_updates, learning_rate=0.003).train(8)
-    counters = Counters(agent.arrays["stream"], agent.arrays["env_stream"], np.zeros((1, 7)))
-    mean = (
-        -sum(
-            torch.cat([part.flatten() for part in agent.gradients(FIRST_SEED, 2000, counters)[0]])
-            for _ in range(100)
-        )
-        / 100
-    )
-    exact = torch.cat([part.flatten() for part in exact_gradient(env, agent.module())])
+    options = {"optimizer": "sgd", "learning_rate": 1, "batch_episodes": 100_000}
+    agent = Reinforce(env, discount_updates=discount_updates, **options)
+    before = agent.module()
+    after = agent.train(100_000).module()
+    mean = parameters_to_vector(after.parameters()) - parameters_to_vector(before.parameters())
+    exact = parameters_to_vector(exact_gradient(env, before))
     error = (mean - exact).norm() / exact.norm()
     assert error < 0.05 if discount_updates else error > 5
 

@@ -5,8 +5,9 @@ from typing import Literal
 
 import pytest
 
+from maze_agents.agent import Agent
 from maze_agents.cli import _parse, main
-from maze_agents.registry import BUILT_IN
+from maze_agents.registry import AGENTS
 from maze_agents.settings import Settings, setting
 
 
@@ -28,7 +29,7 @@ class Slow(Settings):
 @pytest.fixture
 def help_of(monkeypatch, capsys):
     for name, owner in {"fast": Fast, "slow": Slow, "slower": Slow}.items():
-        monkeypatch.setitem(BUILT_IN, name, owner)
+        monkeypatch.setitem(AGENTS, name, type(name, (Agent,), {"Settings": owner}))
     monkeypatch.setenv("COLUMNS", "1000")
 
     def read(line):

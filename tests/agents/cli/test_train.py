@@ -5,7 +5,7 @@ import pytest
 
 from maze_agents.cli.flags import flag
 from maze_agents.experiment.folder import find_run
-from maze_agents.registry import BUILT_IN
+from maze_agents.registry import AGENTS
 from maze_agents.settings import kinds
 
 
@@ -24,8 +24,8 @@ def test_help_explains_every_setting_and_loads_nothing_heavy(python):
     )
     printed = python("-c", code)
     entries = {entry.split()[0].strip(","): entry for entry in re.split(r"\n  (?=--)", printed)}
-    for owner in BUILT_IN.values():
-        assert all("(default:" in entries[flag(name)] for name in kinds(owner))
+    for owner in AGENTS.values():
+        assert all("(default:" in entries[flag(name)] for name in kinds(owner.Settings))
     assert printed.endswith("set()\n")
 
 
@@ -34,7 +34,7 @@ def test_help_explains_every_setting_and_loads_nothing_heavy(python):
     [
         ("--beta 5", "--beta does not apply to --agent q"),
         ("--agent reinforce --alpha 0.1", "--alpha does not apply"),
-        ("--agent dqn", "unknown agent"),
+        ("--agent dnq", "unknown agent"),
         ("--agent nowhere.py:Mine", "no agent file"),
         ("--alpha 0", "above 0"),
         ("--gamma 1.5", "gamma must be from 0 to 1"),

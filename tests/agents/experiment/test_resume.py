@@ -14,18 +14,20 @@ import pytest
 
 import maze_agents
 from maze_agents.experiment import run as run_module
+from maze_agents.experiment.curves import read_csv
 from maze_agents.experiment.files import exclusive
 from maze_agents.experiment.folder import Run
 from maze_agents.experiment.plan import Plan
 from maze_agents.experiment.run import Training
-from maze_agents.registry import BUILT_IN
+from maze_agents.registry import AGENTS
 
 STORED = Path(__file__).parent / "stored_runs"
+OF_FORMAT_1 = "q", "sarsa", "dyna-q", "softmax-pg", "reinforce"
 
 # Frequent checkpoints and short slices put many stopping places into a short run.
 HURRIED = (
-    "import maze_agents.experiment.run as run, maze_agents.agent as agent;"
-    "run.CHECKPOINT_SECONDS = 0.01; agent._SLICE_SECONDS = 0.003;"
+    "import maze_agents.experiment.run as run, maze_agents._engine.engine as engine;"
+    "run.CHECKPOINT_SECONDS = 0.01; engine._SLICE_SECONDS = 0.003;"
     "from maze_agents.cli import program; program()"
 )
 
@@ -46,8 +48,8 @@ def outcome(folder, events):
 
 
 def stop_part_way(name="stopped", **options):
-    def watch(training):
-        if training.agent.episode >= 20:
+    def watch(snapshot):
+        if snapshot.episode >= 20:
             signal.raise_signal(signal.SIGINT)
 
     training = Training.start(Plan.of(options), Path("runs"), name)
@@ -61,10 +63,12 @@ def wait_for(condition, process):
         time.sleep(0.002)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", ["q", "softmax-pg", "reinforce", "ppo", "dqn"])
 def test_kill_9_at_random_moments(name, events, cli):
-    episodes = 2000 if name == "reinforce" else 8000
-    flags = f"--agent {name} --slip 0.1 --seeds 40 --episodes {episodes} --name"
+    episodes, seeds = {"reinforce": (2000, 40), "ppo": (400, 3), "dqn": (40, 3)}.get(
+        name, (8000, 40)
+    )
+    flags = f"--agent {name} --slip 0.1 --seeds {seeds} --episodes {episodes} --name"
     assert cli("train", flags, "whole").code == 0
     folder, luck = Path("runs/killed"), random.Random(name)
     checkpoint, arguments = folder / "checkpoint.npz", [*flags.split(), "killed"]
@@ -89,11 +93,13 @@ def test_kill_9_at_random_moments(name, events, cli):
 @pytest.mark.parametrize(
     "options",
     [
-        {"env": "FrozenLake-v1", "episodes": 200},
+        *({"agent": name, "episodes": 40, "slip": 0.1, "max_steps": 50} for name in AGENTS),
+        {"agent": "actor-critic", "episodes": 40, "compiled": False, "max_steps": 50},
+        {"env": "FrozenLake-v1", "episodes": 200, "compiled": False},
         {"agent": "reinforce", "env": "CliffWalking-v1", "episodes": 40, "max_steps": 30},
     ],
 )
-def test_other_envs_resume_too(options, events):
+def test_a_stopped_run_ends_as_a_whole_one(options, events):
     resumed = maze_agents.resume(stop_part_way(seeds=2, **options))
     assert outcome(resumed.folder, events) == outcome(
         maze_agents.train(seeds=2, **options).folder, events
@@ -128,7 +134,7 @@ def test_resuming_a_finished_run_changes_nothing(cli):
         ("checkpoint.npz", lambda data: b"", "cut off or damaged"),
         ("checkpoint.npz", lambda data: data[:2500] + b"????" + data[2504:], "cut off or damaged"),
         ("settings.json", lambda data: data[:50], "cut off or damaged"),
-        ("settings.json", lambda data: data.replace(b'version": 1', b'version": 2'), "newer"),
+        ("settings.json", lambda data: data.replace(b'version": 2', b'version": 3'), "newer"),
         ("settings.json", lambda data: data.replace(b'"seeds": 1', b'"seeds": 2'), "does not fit"),
         ("settings.json", lambda data: data.replace(b'"q"', b'"evil.py:Agent"'), "never runs code"),
     ],
@@ -184,9 +190,9 @@ def test_an_unwritable_folder(cli):
 
 
 def test_divergence_keeps_the_last_good_checkpoint(monkeypatch):
-    def poison(training):
-        if training.agent.episode >= 20:
-            training.agent.arrays["q"][1, 3, 0] = np.nan
+    def poison(snapshot):
+        if snapshot.episode >= 20:
+            snapshot.agent.tables()[1, 3, 0] = np.nan
 
     monkeypatch.setattr(run_module, "CHECKPOINT_SECONDS", 0)
     folder = stop_part_way(seeds=2)
@@ -195,7 +201,20 @@ def test_divergence_keeps_the_last_good_checkpoint(monkeypatch):
     assert np.isfinite(maze_agents.load(folder).tables()).all()
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", OF_FORMAT_1)
+def test_stopped_runs_of_format_1_end_as_their_own_release_ended_them(name):
+    """Most were stopped in mid-episode. Beside each is what that release went on to find."""
+    stored = STORED / "format-1-stopped"
+    run = maze_agents.resume(shutil.copytree(stored / name, Path(name)))
+    table = np.loadtxt(stored / f"{name}.table.csv", delimiter=",", skiprows=1)[:, 1:]
+    np.testing.assert_allclose(run.table, table, atol=1e-5 if name == "reinforce" else 0)
+    expected = read_csv(stored / f"{name}.seeds.csv")
+    for column in ("steps", "successes", "final_return"):
+        np.testing.assert_allclose(run.seeds[column], expected[column])
+    assert np.isfinite(run.curves["episode/length"][1:]).all()
+
+
+@pytest.mark.parametrize("name", OF_FORMAT_1)
 def test_stored_runs_of_format_1_open_whole(name, cli, events):
     """Never rewrite these folders: they stand for the runs that users have kept."""
     folder = shutil.copytree(STORED / "format-1" / name, Path(name))

@@ -12,7 +12,7 @@ from tensorboard.plugins.hparams import metadata
 import maze_agents
 from maze_agents import QLearning, learning_curves, train
 from maze_agents.experiment.files import new_folder
-from maze_agents.registry import BUILT_IN
+from maze_agents.registry import AGENTS
 from maze_gym import evaluate, load_maze
 
 SHARED_TAGS = {
@@ -23,16 +23,17 @@ SHARED_TAGS = {
     "exact/solved",
 }
 OWN_TAGS = {"softmax-pg": {"entropy"}, "reinforce": {"loss", "entropy", "gradient_norm"}}
+OWN_TAGS |= {"actor-critic": {"value_loss", "entropy"}, "ppo": {"value_loss", "entropy"}}
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", AGENTS)
 def test_a_run_folder_and_its_event_file(name, env, events):
     run = train(name, seeds=5)
     agent = maze_agents.load(run.folder)
     summary = json.loads((run.folder / "summary.json").read_text())
     assert (
         summary.items()
-        >= {"format_version": 1, "seeds": 5, "solved": 5, "steps": agent.steps}.items()
+        >= {"format_version": 2, "seeds": 5, "solved": 5, "steps": agent.steps}.items()
     )
     assert run.settings["versions"]["gymnasium"] == gymnasium.__version__
     assert run.maze == load_maze("maze16")

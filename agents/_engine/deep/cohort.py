@@ -1,0 +1,59 @@
+"""The seeds that the networks now stand for.
+
+An update runs on a block of seeds at once. Seeds finish their episodes at different times, so a
+sampler narrows the block to those that have a batch to learn from. Each thread has its own.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
+from torch import Tensor
+
+from maze_gym.arrays import Array, Ints
+
+_current: ContextVar["Cohort"] = ContextVar("cohort")
+
+current = _current.get
+
+
+class Cohort:
+    def __init__(self, arrays: Mapping[str, Array], block: Ints, learns: bool) -> None:
+        self._arrays, self.block, self.learns = arrays, block, learns
+        self._taken: dict[str, Array] = {}
+        self.seeds = block[:0]
+        self.index: slice | Ints = slice(0)  # The same as `seeds`, as a slice where one will do.
+        self.parameters: dict[str, list[Tensor]] = {}  # By network. They share `take`'s memory.
+        self.outputs: dict[str, Tensor] = {}  # By network: for every state, until the next step.
+        self.select(block)
+
+    def select(self, seeds: Ints) -> None:
+        if len(seeds) == len(self.seeds) and (seeds is self.seeds or (seeds == self.seeds).all()):
+            return
+        self.put_back()
+        is_run = len(seeds) and (np.diff(seeds) == 1).all()
+        self.seeds, self.index = seeds, slice(seeds[0], seeds[-1] + 1) if is_run else seeds
+
+    def take(self, name: str) -> Array:
+        """These seeds' part of an array. Changes to it are kept."""
+        if name not in self._taken:
+            self._taken[name] = self._arrays[name][self.index]
+        return self._taken[name]
+
+    def put_back(self) -> None:
+        if self.learns and not isinstance(self.index, slice):
+            for name, copy in self._taken.items():
+                self._arrays[name][self.index] = copy
+        self._taken, self.parameters, self.outputs = {}, {}, {}
+
+
+@contextmanager
+def working_on(arrays: Mapping[str, Array], block: Ints, learns: bool) -> Iterator[Cohort]:
+    cohort = Cohort(arrays, block, learns)
+    token = _current.set(cohort)
+    try:
+        yield cohort
+    finally:
+        cohort.put_back()
+        _current.reset(token)

@@ -1,0 +1,83 @@
+"""A small tanh network for every seed at once.
+
+Each weight and bias has a leading seed axis, and `baddbmm` runs all the seeds together.
+Activations are [seed, unit, input]: a softmax over a short last axis would be slow.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from maze_gym.arrays import Array, Ints
+
+_WORTH_NUMPY = 4000  # Numbers. For fewer, a Python function in the graph costs more than it saves.
+
+
+class Mlp:
+    def __init__(self, sizes: Sequence[int], one_hot: bool) -> None:
+        self._sizes, self._one_hot = sizes, one_hot
+        self.width = sum(sizes[1:])
+        self.size = sum((ins + 1) * outs for ins, outs in pairwise(sizes))
+        self.fixed: frozenset[str] = frozenset()
+
+    def initial(self, seeds: Ints, purpose: int) -> dict[str, Array]:
+        """Weights and biases in turn. The last layer is zero, so the first policy is uniform."""
+        parameters = {}
+        for depth, (ins, outs) in enumerate(pairwise(self._sizes), start=1):
+            weight = parameters[f"weight{depth}"] = np.zeros((len(seeds), outs, ins), np.float32)
+            parameters[f"bias{depth}"] = np.zeros((len(seeds), outs, 1), np.float32)
+            # One input is lit however many states there are, so their number must not shrink it.
+            bound = 0.25 if depth == 1 and self._one_hot else ins**-0.5
+            for index, seed in enumerate(seeds.tolist() if depth < len(self._sizes) - 1 else []):
+                random = np.random.default_rng([purpose, depth, seed])
+                weight[index] = random.uniform(-bound, bound, (outs, ins))
+        return parameters
+
+    def forward(self, parameters: Sequence[Tensor], inputs: Tensor | None) -> Tensor:
+        weight, bias = parameters[:2]
+        if inputs is None:  # Side by side, the one-hot states are the identity matrix.
+            outputs = weight + bias
+        elif inputs.dtype is torch.int64:
+            outputs = weight.gather(2, inputs[:, None].expand(-1, weight.shape[1], -1)) + bias
+        else:
+            outputs = torch.baddbmm(bias, weight, inputs.mT)
+        for at in range(2, len(parameters), 2):
+            outputs = torch.baddbmm(parameters[at + 1], parameters[at], tanh_in_place(outputs))
+        return outputs
+
+    def module(self, parameters: Sequence[Tensor]) -> nn.Module:
+        modules: list[nn.Module] = []
+        for weight, bias in zip(parameters[::2], parameters[1::2], strict=True):
+            with torch.random.fork_rng(devices=[]):  # Leave the user's random stream alone.
+                linear = nn.Linear(weight.shape[2], weight.shape[1])
+            linear.load_state_dict({"weight": weight[0], "bias": bias[0, :, 0]})
+            modules += [linear, nn.Tanh()]
+        return nn.Sequential(*modules[:-1])
+
+
+def tanh_in_place(values: Tensor) -> Tensor:
+    """NumPy's tanh: torch's is several times slower on AMD processors, and most of an update."""
+    if not values.requires_grad:
+        array = values.numpy()
+        np.tanh(array, out=array)
+        return values
+    if values.numel() < _WORTH_NUMPY:
+        return values.tanh_()
+    return cast(Tensor, _Tanh.apply(values))  # type: ignore[no-untyped-call]
+
+
+class _Tanh(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, values: Tensor) -> Tensor:
+        tanh_in_place(values.detach())
+        ctx.mark_dirty(values)
+        ctx.save_for_backward(values)
+        return values
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        return torch.ops.aten.tanh_backward.default(gradient, *ctx.saved_tensors)

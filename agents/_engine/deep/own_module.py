@@ -1,0 +1,111 @@
+"""A user's own `nn.Module`, run for every seed at once by `vmap`."""
+
+import copy
+import threading
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from maze_gym.arrays import Array, Ints
+from maze_gym.errors import InputError
+
+from ..task import Spaces
+
+_LOCK = threading.Lock()  # `functional_call` swaps the module's tensors while it runs.
+
+
+class OwnModule:
+    """`source` is a module, whose weights every seed starts from, or makes one for each seed."""
+
+    def __init__(
+        self, source: Callable[..., object], spaces: Spaces, one_hot: bool, outputs: int
+    ) -> None:
+        self._source, self._spaces, self._outputs = source, spaces, outputs
+        self._one_hot = one_hot
+        self._template = self._make(0)
+        tensors = _tensors(self._template)
+        self._names = list(tensors)
+        self.fixed = frozenset(name for name, tensor in tensors.items() if not tensor.requires_grad)
+        if self.fixed == tensors.keys():
+            raise InputError("the network has no trainable parameters")
+        self.size = sum(tensor.numel() for tensor in tensors.values())
+        self.width = spaces.inputs + sum(len(tensor) for tensor in tensors.values() if tensor.ndim)
+        first = next(self._template.parameters())
+        self._takes_numbers = any(
+            isinstance(part, nn.Embedding) and part.weight is first
+            for part in self._template.modules()
+        )
+        self._try_out([torch.stack([tensor.detach()] * 2) for tensor in tensors.values()])
+
+    def initial(self, seeds: Ints, purpose: int) -> dict[str, Array]:
+        entropy = [np.random.SeedSequence([purpose, seed]) for seed in seeds.tolist()]
+        made = [_tensors(self._make(int(each.generate_state(1)[0]))) for each in entropy]
+        return {name: np.stack([one[name].numpy(force=True) for one in made]) for name in made[0]}
+
+    def forward(self, parameters: Sequence[Tensor], inputs: Tensor | None) -> Tensor:
+        spaces = self._spaces
+        if inputs is None:
+            inputs = torch.arange(spaces.inputs).expand(len(parameters[0]), -1)
+        if inputs.is_floating_point():
+            inputs = inputs.reshape(*inputs.shape[:2], *(spaces.shape or [-1]))
+        elif not self._takes_numbers:
+            inputs = nn.functional.one_hot(inputs, spaces.inputs).float()
+
+        def one_seed(tensors: Sequence[Tensor], observations: Tensor) -> Tensor:
+            named = dict(zip(self._names, tensors, strict=True))
+            outputs: Tensor = torch.func.functional_call(self._template, named, observations)
+            return outputs[:, None] if outputs.ndim == 1 else outputs
+
+        with _LOCK:
+            if len(inputs) == 1:
+                return one_seed([tensor[0] for tensor in parameters], inputs[0]).T[None]
+            outputs: Tensor = torch.vmap(one_seed)(list(parameters), inputs)
+        return outputs.mT.contiguous()
+
+    def module(self, parameters: Sequence[Tensor]) -> nn.Module:
+        module = copy.deepcopy(self._template)
+        for tensor, values in zip(_tensors(module).values(), parameters, strict=True):
+            tensor.detach().copy_(values[0])
+        return module
+
+    def _make(self, seed: int) -> nn.Module:
+        if isinstance(self._source, nn.Module):
+            module: object = copy.deepcopy(self._source)
+        else:
+            with torch.random.fork_rng(devices=[]):  # Leave the user's random stream alone.
+                torch.default_generator.manual_seed(seed)
+                try:
+                    module = self._source(self._spaces.inputs, self._outputs)
+                except TypeError as error:
+                    raise InputError(
+                        f"the network is made as CLASS(inputs, outputs), which failed: {error}"
+                    ) from error
+        if not isinstance(module, nn.Module):
+            raise InputError(f"the network must be a torch.nn.Module, not {type(module).__name__}")
+        return module.cpu().float().eval()  # Dropout would make the policy other than it is scored.
+
+    def _try_out(self, parameters: list[Tensor]) -> None:
+        spaces = self._spaces
+        inputs = torch.linspace(-1, 1, 6 * spaces.inputs).reshape(2, 3, -1)
+        try:
+            outputs = self.forward(
+                parameters, torch.zeros(2, 3).long() if self._one_hot else inputs
+            )
+        except (AttributeError, IndexError, RuntimeError, TypeError) as error:
+            raise InputError(
+                f"the network must map a batch of observations of {spaces.inputs} numbers to a "
+                f"tensor, under torch.vmap; it failed with: {str(error).splitlines()[0]}"
+            ) from error
+        if outputs.shape != (2, self._outputs, 3):
+            raise InputError(
+                f"the network must give {self._outputs} numbers for each observation, "
+                f"not {outputs[0, ..., 0].numel()}"
+            )
+        if self._outputs > 1 and outputs.min() >= 0 and (outputs.sum(1) - 1).abs().max() < 1e-5:
+            raise InputError("the network gives probabilities; leave out its last softmax")
+
+
+def _tensors(module: nn.Module) -> dict[str, Tensor]:
+    return {**dict(module.named_parameters()), **dict(module.named_buffers())}

@@ -1,0 +1,147 @@
+"""Play a set number of steps for each update, into a ring that holds the latest."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from maze_gym._jit.compiling import compiled
+from maze_gym.arrays import Array, Ints
+from maze_gym.errors import InputError
+from maze_gym.streams import Stream, below, python_stream
+
+from ...deep.steps import Steps
+from ...settings import Settings
+from ...step import Step
+from ..compiled_loop import learner_class
+from ..engine import Engine
+from . import cohort
+from .sampler import TURN, Behaviour, Paused, Sampler, Turn
+
+_COLUMNS = "states", "actions", "rewards", "next_states", "terminated", "truncated"
+
+
+def record(learner: Any, step: Step, stream: Stream) -> float:
+    at = learner.written[0] % len(learner.actions)
+    learner.states[at], learner.next_states[at] = step.state, step.next_state
+    learner.actions[at], learner.rewards[at] = step.action, step.reward
+    learner.terminated[at], learner.truncated[at] = step.terminated, step.truncated
+    learner.written[0] += 1
+    return 0.0
+
+
+def draw_places(words: Array, seeds: Ints, written: Array, capacity: int, places: Array) -> None:
+    """Fill [seed, draw] with places in all the seeds' rings laid end to end."""
+    for turn, seed in enumerate(seeds):
+        stream, held = Stream(words[seed]), min(written[seed, 0], capacity)
+        for draw in range(places.shape[1]):
+            places[turn, draw] = seed * capacity + below(held, stream)
+
+
+class _Ring(Sampler):
+    def __init__(
+        self, engine: Engine[Settings], behaviour: Behaviour, steps: int, capacity: int
+    ) -> None:
+        super().__init__(engine, behaviour)
+        self.steps_per_update, self._capacity = steps, capacity
+        task = engine.task
+        if not task.has_env:
+            return
+        states = np.zeros(capacity, np.min_scalar_type(task.states))
+        if not task.states:
+            states = np.zeros((capacity, task.spaces.inputs), np.float32)
+        actions = np.zeros(capacity, np.min_scalar_type(task.spaces.actions))
+        flags = np.zeros(capacity, bool)
+        columns = states, actions, np.zeros(capacity, np.float32), states, flags, flags
+        named = {"written": np.array([0]), **dict(zip(_COLUMNS, columns, strict=True))}
+        engine.allocate({f"batch_{name}": array for name, array in named.items()})
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: self._engine.arrays[f"batch_{name}"] for name in ("written", *_COLUMNS)}
+
+    def _recorder(self) -> Callable[[Any, Step, Stream], float]:
+        return record
+
+    def _fill(self) -> None:
+        """Play up to the next whole batch, and narrow the cohort to the seeds that got there."""
+        engine, turn, seeds = self._engine, TURN.get(), cohort.current()
+        playing = seeds.block[engine.episodes[seeds.block] < turn.until]
+        if not len(playing):
+            raise Paused
+        seeds.select(playing)
+        self._adopt_behaviour(turn, playing)
+        written = engine.arrays["batch_written"][:, 0]
+        quotas = self.steps_per_update - written[seeds.index] % self.steps_per_update
+        if self._loop:
+            self._run_compiled(turn, playing, turn.until, math.inf, quotas)
+        else:
+            self._fill_plain(turn, int(playing[0]), quotas)
+        if quotas.any():
+            if quotas.all():
+                raise Paused
+            seeds.select(playing[quotas == 0])
+        last = seeds.seeds, (written[seeds.index] - 1) % self._capacity
+        ended = engine.arrays["batch_terminated"][last] | engine.arrays["batch_truncated"][last]
+        turn.last_episodes = engine.episodes[seeds.index] - ended
+
+    @np.errstate(over="ignore")  # Reported as divergence.
+    def _fill_plain(self, turn: Turn, seed: int, quotas: Ints) -> None:
+        """The seeds share the env, so it pauses only between episodes."""
+        engine, fields = self._engine, self._fields()
+        learner = learner_class(tuple(fields))(*(array[seed] for array in fields.values()))
+        stream = python_stream(engine.arrays["stream"][seed])
+        with torch.no_grad():
+            while quotas[0]:
+                record(learner, self._next_step(turn, seed), stream)
+                quotas[0] -= 1
+                if not turn.episode and (
+                    engine.episodes[seed] >= turn.until or time.monotonic() > turn.deadline
+                ):
+                    return
+
+    def _steps_at(self, places: Ints) -> Steps:
+        columns = []
+        for name in _COLUMNS:
+            ring = self._engine.arrays[f"batch_{name}"]
+            column = ring.reshape(-1, *ring.shape[2:]).take(places, axis=0)
+            is_index = column.dtype.kind == "u"
+            columns.append(torch.from_numpy(column.astype(np.int64) if is_index else column))
+        return Steps(*columns)
+
+
+class StepSampler(_Ring):
+    def __init__(self, engine: Engine[Settings], behaviour: Behaviour, steps: int) -> None:
+        super().__init__(engine, behaviour, steps, capacity=steps)
+
+    def play(self) -> Steps:
+        """The next steps, in order."""
+        self._fill()
+        firsts = cohort.current().seeds[:, None] * self._capacity
+        return self._steps_at(firsts + np.arange(self._capacity))
+
+
+class Replay(_Ring):
+    def __init__(
+        self, engine: Engine[Settings], behaviour: Behaviour, steps: int, capacity: int
+    ) -> None:
+        if capacity < steps:
+            raise InputError(f"the replay must hold at least the {steps:,} steps of one update")
+        super().__init__(engine, behaviour, steps, capacity)
+
+    def prepare(self) -> None:
+        super().prepare()
+        self._kernel = compiled(draw_places)
+
+    def play(self) -> None:
+        """Play the next steps, and remember them in place of the oldest."""
+        self._fill()
+
+    def sample(self, steps: int) -> Steps:
+        """Remembered steps, each drawn evenly from them all."""
+        arrays, seeds = self._engine.arrays, cohort.current().seeds
+        places = np.empty((len(seeds), steps), np.int64)
+        self._kernel(arrays["stream"], seeds, arrays["batch_written"], self._capacity, places)
+        return self._steps_at(places)

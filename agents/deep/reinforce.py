@@ -1,0 +1,85 @@
+"""REINFORCE: a policy network that ascends
+
+    E[ Σ_t ∇ log π(a_t|s_t) (G_t − b(s_t)) ],    G_t = r_{t+1} + γ r_{t+2} + …
+
+The baseline b is 0, as in the blog post, unless it is asked for.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from maze_gym.arrays import Floats
+
+from ..agent import Advice
+from ..settings import setting
+from . import DeepAgent, DeepSettings, Signals, fitting
+
+
+@dataclass(frozen=True)
+class ReinforceSettings(DeepSettings):
+    hidden: tuple[int, ...] = setting((32,), "the sizes of the hidden tanh layers", 1, 65_536)
+    learning_rate: float = setting(
+        None,
+        "the step size (default: for adam, 0.05 on Maze16, 0.01 on other mazes and 0.003 on other "
+        "envs; for sgd, 0.2, or 0.0003 for Box observations; less for batches under 4)",
+        high=1e30,
+        positive=True,
+    )
+    batch_episodes: int = setting(4, "episodes for each update", 1, 100_000)
+    baseline: bool = setting(False, "subtract a learned state value from each return")
+    entropy_bonus: float = setting(0.0, "the weight of the policy's entropy in the objective", 0)
+    discount_updates: bool = setting(
+        False,
+        "weight step t by γ^t, as the policy gradient theorem does and the blog post does not",
+    )
+    check_gradient: bool = setting(
+        False, "log the sampled gradient's cosine with the exact one, and its variance"
+    )
+
+
+def returns_to_go(rewards: Floats, gamma: float, returns: Floats) -> None:
+    """G_t = r_{t+1} + γ G_{t+1}, from an episode's last step back to its first."""
+    future = 0.0  # Monte-Carlo returns do not bootstrap, so a time-out earns nothing further.
+    for t in range(len(rewards) - 1, -1, -1):
+        future = returns[t] = rewards[t] + gamma * future
+
+
+class Reinforce(DeepAgent[ReinforceSettings]):
+    name = "reinforce"
+    Settings = ReinforceSettings
+    signals = "loss", "entropy", "gradient_norm"
+    fits = (fitting.reinforce,)
+    advice = Advice(
+        "a lower --learning-rate and more --episodes, with --baseline",
+        faintest_reward=(1e-8, 1e-8),  # Adam's ε, below which it stops scaling a gradient up.
+        discounts_whole_walks=True,
+    )
+
+    def build(self) -> None:
+        settings = self.settings
+        if settings.check_gradient:
+            self.task.require_transitions("check_gradient")
+        self.policy = self.policy_network("policy")
+        self.baseline = self.value_network("value") if settings.baseline else None
+        step_discount = settings.gamma if settings.discount_updates else 1.0
+        self.sampler = self.episode_sampler(settings.batch_episodes, returns_to_go, step_discount)
+
+    def update(self) -> Signals:
+        steps = self.sampler.play()
+        policy = self.policy(steps.observations)
+        advantages = steps.returns
+        if self.baseline:
+            advantages = steps.returns - self.baseline(steps.observations)
+
+        loss = policy_loss = -steps.sum(policy.log_prob(steps.actions) * advantages.detach())
+        entropy = policy.entropy()
+        if self.baseline:
+            loss = loss + steps.sum(advantages**2 / 2)
+        if self.settings.entropy_bonus:
+            loss = loss - self.settings.entropy_bonus * steps.sum(entropy)
+
+        gradient_norm = self.descend(loss)
+        return {"loss": policy_loss, "entropy": steps.mean(entropy), "gradient_norm": gradient_norm}
+
+    def inspect(self) -> Mapping[str, Floats]:
+        return self.gradient_noise() if self.settings.check_gradient else {}

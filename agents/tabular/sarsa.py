@@ -1,0 +1,42 @@
+"""Sarsa (Sutton and Barto, section 6.4). With a' the action that it takes next,
+
+Q(s,a) += α (r + γ Q(s',a') − Q(s,a))
+"""
+
+import numpy as np
+
+from maze_gym.arrays import Array
+from maze_gym.streams import Stream
+
+from ..epsilon_greedy import EpsilonGreedyAgent, EpsilonGreedySettings, QLearner, epsilon_greedy
+from ..step import Step
+
+UNDECIDED = -1
+
+
+class SarsaLearner(QLearner):
+    next_action: Array  # An array of one: a', chosen by `learn` for `act` to take.
+
+
+def act(learner: SarsaLearner, state: int, episode: int, stream: Stream) -> int:
+    if learner.next_action[0] == UNDECIDED:
+        return epsilon_greedy(learner, state, episode, stream)
+    return int(learner.next_action[0])
+
+
+def learn(learner: SarsaLearner, step: Step, stream: Stream) -> float:
+    q = learner.q
+    next_action = epsilon_greedy(learner, step.next_state, step.episode, stream)
+    future = 0.0 if step.terminated else q[step.next_state, next_action]
+    td_error: float = step.reward + learner.gamma * future - q[step.state, step.action]
+    q[step.state, step.action] += learner.alpha * td_error
+    learner.next_action[0] = UNDECIDED if step.terminated or step.truncated else next_action
+    return abs(td_error)
+
+
+class Sarsa(EpsilonGreedyAgent[EpsilonGreedySettings, SarsaLearner]):
+    name = "sarsa"
+    rule = act, learn
+
+    def memory(self, states: int, actions: int) -> dict[str, Array]:
+        return {"q": np.zeros((states, actions)), "next_action": np.array([UNDECIDED])}

@@ -1,0 +1,33 @@
+"""The tricks that the engine keeps for speed, each against the ordinary way."""
+
+import numpy as np
+import pytest
+import torch
+
+from maze_agents._engine.deep.mlp import tanh_in_place
+from maze_gym._jit.compiling import compiled
+from maze_gym._jit.views import pick, short_sizes
+
+
+@pytest.mark.parametrize("size", [10, 10_000])
+def test_numpys_tanh_is_torchs(size):
+    inputs = torch.linspace(-9, 9, size, requires_grad=True)
+    results = [
+        (outputs, *torch.autograd.grad(outputs.square().sum(), inputs))
+        for outputs in (tanh_in_place(inputs + 0), inputs.tanh())
+    ]
+    torch.testing.assert_close(*results)
+
+
+def test_a_raw_view_is_the_ordinary_slice():
+    own, shared = np.arange(3 * 20 * 4.0).reshape(3, 20, 4), np.arange(50)[None]
+    sizes = short_sizes((own, shared, 7))
+
+    def copy_and_mark(fields, seed):
+        first, second, number = pick(fields, seed, sizes)
+        first[19, 3] = -number
+        return first.copy(), second.copy()
+
+    first, second = compiled(copy_and_mark)((own, shared, 7), 2)
+    assert own[2, 19, 3] == -7 and (own < 0).sum() == 1
+    np.testing.assert_equal((first, second), (own[2], shared[0]))

@@ -78,7 +78,7 @@ class Settings(Checked):
     max_steps: int = setting(
         None,
         "the time limit of an episode (default: the env's own; if it has none, three times the "
-        "mean length of a random walk, within 1000 and 10000000; see docs/agents.md)",
+        "mean length of a random walk, within 1000 and 10000000; see docs/defaults.md)",
         1,
         MAX_STEPS,
     )

@@ -12,7 +12,7 @@ from maze_gym.arrays import Floats
 
 from ..agent import Advice
 from ..settings import setting
-from . import DeepAgent, DeepSettings, Signals, fitting
+from . import DeepAgent, DeepSettings, Signals, reinforce_fitting
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Reinforce(DeepAgent[ReinforceSettings]):
     name = "reinforce"
     Settings = ReinforceSettings
     signals = "loss", "entropy", "gradient_norm"
-    fits = (fitting.reinforce,)
+    fits = (reinforce_fitting.reinforce,)
     advice = Advice(
         "a lower --learning-rate and more --episodes, with --baseline",
         faintest_reward=(1e-8, 1e-8),  # Adam's ε, below which it stops scaling a gradient up.

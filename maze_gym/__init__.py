@@ -10,6 +10,7 @@ from .maze import Action, Cell, Maze
 from .registration import register_envs
 
 if TYPE_CHECKING:
+    from .diagnosis.function import diagnose
     from .env import MazeEnv
     from .exact.evaluation import evaluate
     from .exact.grading import assert_optimal, grade
@@ -26,6 +27,7 @@ __all__ = [
     "RecordRegret",
     "Scorer",
     "assert_optimal",
+    "diagnose",
     "evaluate",
     "generate",
     "grade",
@@ -40,6 +42,7 @@ _LAZY = {
     "RecordRegret": "exact.regret_wrapper",
     "Scorer": "exact.scoring",
     "assert_optimal": "exact.grading",
+    "diagnose": "diagnosis.function",
     "evaluate": "exact.evaluation",
     "grade": "exact.grading",
     "solve": "exact.optimum",

@@ -37,3 +37,10 @@ def register_envs() -> None:
             order_enforce=False,
             disable_env_checker=True,
         )
+    gymnasium.register(
+        "Probe-v0",
+        entry_point="maze_gym.diagnosis.env:ProbeEnv",
+        max_episode_steps=100,  # Never reached, but many scripts read it.
+        nondeterministic=True,
+        disable_env_checker=True,
+    )

@@ -13,7 +13,7 @@ from typing import NoReturn
 from maze_gym import InputError
 
 from ..experiment.stopping import start_watchdog
-from . import compare, play, show, solve, sweep, train
+from . import compare, diagnose, play, show, solve, sweep, train
 from .console import spell_out_missing_characters
 
 _COMMANDS = {
@@ -23,6 +23,7 @@ _COMMANDS = {
     "solve": solve,
     "sweep": sweep,
     "compare": compare,
+    "diagnose": diagnose,
 }
 
 

@@ -1,0 +1,147 @@
+"""Run the learner on all the probes, then again and for longer on those that leave a doubt."""
+
+import logging
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError, checked_integer, checked_number
+from ..wording import counted
+from .env import ENV_ID, Folder
+from .layout import lay_out
+from .probes import LOWEST_GAMMA, Probe
+from .readings import Reading, responds_to_reward
+from .suspects import EITHER, RIGHT, WRONG, Leanings, lineup_for
+from .values import UnreadableError, ValueFit, tabulate
+
+# Trains once on the probes in the folder, for about so many steps. It may return its values.
+Learner = Callable[[Folder, int], object]
+
+CONTROL, SECOND_CONTROL = "more", "now"  # Every learner that learns at all gets these right.
+LEAST_STEPS = 20_000  # In a run, before failing to learn something counts as a fault.
+
+_LENGTHS = (1, 2, 4)  # Of each run, in units of the first.
+_VOTES_TO_ACCUSE = 5  # More copies of a probe for the wrong path than for the right, in all runs.
+
+
+@dataclass(frozen=True)
+class Run:
+    steps: int
+    readings: dict[str, Reading]
+    values: ValueFit | str | None  # Or why they could not be read, or None if none were given.
+
+    @property
+    def learned(self) -> bool:
+        return self.readings[CONTROL].leaning == RIGHT
+
+    @property
+    def controls(self) -> list[Reading]:
+        return [self.readings[name] for name in (CONTROL, SECOND_CONTROL) if name in self.readings]
+
+    def leaning(self, name: str) -> int:
+        # Value that has yet to travel the whole way looks like too low a discount.
+        if name == "cheap" and "reach" in self.readings and self.leaning("reach") != RIGHT:
+            return EITHER
+        return self.readings[name].leaning
+
+
+class Inquiry:
+    """Runs the learner when it is made. What it holds afterwards is the evidence."""
+
+    def __init__(
+        self, learner: Learner, gamma: float | None, steps: int, discrete: bool, q_learning: bool
+    ) -> None:
+        if gamma is not None:
+            gamma = checked_number("gamma", gamma, LOWEST_GAMMA, 1)
+        steps = checked_integer("steps", steps, 1)
+        self.lineup = lineup_for(gamma, bool(q_learning))
+        self.runs: list[Run] = []
+        self._learner, self._discrete = learner, bool(discrete)
+
+        probes = first = [probe for probe in self.lineup.probes.values() if not probe.follow_up]
+        for length in _LENGTHS:
+            copies = min(max(12 // len(probes), 2), 6) * 2 if self.runs else 2
+            self.runs.append(self._run(probes, copies, length * steps))
+            if not (probes := self._in_doubt()):
+                break
+        self.values = self.runs[0].values
+        if isinstance(self.values, ValueFit) and self.values.bug and not self.faults_in_actions():
+            self.runs.append(self._run(first, 2, _LENGTHS[-1] * steps))
+            self.values = self.runs[-1].values
+
+    def history(self, name: str) -> list[Run]:
+        """The runs that had this probe, and in which the learner learned something."""
+        return [run for run in self.runs if name in run.readings and run.learned]
+
+    def seen(self, confirmed: bool = True) -> Leanings:
+        """The last word on each probe that has one."""
+        seen = {}
+        for name in self.lineup.probes:
+            runs = self.history(name)
+            leaning = runs[-1].leaning(name) if runs else EITHER
+            doubtful = -sum(run.readings[name].votes.sum() for run in runs) < _VOTES_TO_ACCUSE
+            if leaning == RIGHT or (leaning == WRONG and not (confirmed and doubtful)):
+                seen[name] = leaning
+        return seen
+
+    def faults_in_actions(self) -> list[str]:
+        last = self.runs[-1]
+        patient = len(self.runs) >= len(_LENGTHS) and last.steps >= LEAST_STEPS
+        if any(run.learned for run in self.runs):
+            bugs = self.lineup.proven(self.seen())
+            return [bug.fault for bug in bugs if patient or not bug.resembles_slowness]
+        if len(self.runs) > 1 and all(reading.leaning == WRONG for reading in last.controls):
+            return ["wrong-sign"]
+        if patient and not responds_to_reward(last.controls):
+            return ["no-learning"]
+        return []
+
+    def fault_in_values(self) -> str | None:
+        """A fault that the values of two runs both point to."""
+        fits = [self.runs[0].values, self.values]
+        first, last = (fit.bug if isinstance(fit, ValueFit) else None for fit in fits)
+        return first.fault if first and first is last and fits[0] is not fits[1] else None
+
+    def _in_doubt(self) -> list[Probe]:
+        """The probes for the next run, or none if there is no need of one."""
+        if not any(run.learned for run in self.runs):
+            names = set() if self.faults_in_actions() else {SECOND_CONTROL}
+        else:
+            seen, confirmed = self.seen(confirmed=False), self.seen()
+            best = self.lineup.likeliest(seen)
+            slow = any(bug.resembles_slowness for bug in best.bugs) or best.misfit(seen)
+            names = {probe.name for probe in self.lineup.telling(seen)}
+            names |= {n for n in seen if n not in confirmed or (slow and seen[n] == WRONG)}
+        if "cheap" in names:
+            names.add("reach")
+        probes = self.lineup.probes.values()
+        return [probe for probe in probes if names and probe.name in {CONTROL, *names}]
+
+    def _run(self, probes: list[Probe], copies: int, steps: int) -> Run:
+        logging.getLogger("maze_gym").info(
+            "Run %d, on %s...", len(self.runs) + 1, counted(len(probes), "probe")
+        )
+        gamma, paths = self.lineup.gamma, self.lineup.right_path
+        layout = lay_out(probes, gamma, copies, seed=len(self.runs))
+        with tempfile.TemporaryDirectory(prefix="maze-gym-") as place:
+            folder = Folder(Path(place))
+            folder.write(layout, self._discrete)
+            returned = self._learner(folder, steps)
+            if not folder.count_steps():
+                raise InputError(f"train returned without taking a step in {ENV_ID}")
+            log = folder.read_steps()
+
+        choices = {probe.name: states for probe, states in zip(probes, layout.choices, strict=True)}
+        readings = {name: Reading.of(log, at, paths[name]) for name, at in choices.items()}
+        if returned is None:
+            return Run(len(log), readings, None)
+        try:
+            table = tabulate(returned, layout, self._discrete)
+        except UnreadableError as reason:
+            return Run(len(log), readings, str(reason))
+        if table.shape[1] == 2 and readings[CONTROL].leaning == EITHER:  # It acts at random.
+            readings = {n: Reading.of_q_values(table, at, paths[n]) for n, at in choices.items()}
+        if gamma is None:
+            return Run(len(log), readings, "their true size depends on γ, which was not given")
+        return Run(len(log), readings, ValueFit.of(table, layout, log, gamma))

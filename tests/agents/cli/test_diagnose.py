@@ -1,0 +1,129 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from maze_agents.cli import main
+from maze_gym.diagnosis import processes, script
+
+LEARNER = """
+import sys
+sys.path.append(sys.argv[1])
+from corpus import tabular
+tabular.train(sys.argv[2], float(sys.argv[3]), int(sys.argv[4]), bugs=sys.argv[5:], epsilon=0.3)
+"""
+
+# A worker that outlives its parent, in a session of its own, and will not be asked to stop.
+STRAY = """
+import os, signal, subprocess, sys, time
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+stray = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"], start_new_session=1)
+with open("new", "w") as file:
+    print(os.getpid(), stray.pid, file=file)
+os.rename("new", "pids")
+print("my last words")
+"""
+
+
+@pytest.fixture
+def diagnose(capsys):
+    def run(flags, source, *arguments):
+        Path("learner.py").write_text(source)
+        command = [sys.executable, "learner.py", *map(str, arguments or ["{env}"])]
+        return main(["diagnose", *flags.split(), "--", *command]), *capsys.readouterr()
+
+    return run
+
+
+def survivors():
+    return [pid for pid in map(int, Path("pids").read_text().split()) if psutil.pid_exists(pid)]
+
+
+@pytest.mark.parametrize(
+    ("steps", "bugs", "code", "verdict", "faults"),
+    [
+        (6000, [], 0, "clean", []),
+        (6000, ["no mask"], 1, "fault", ["bootstraps-past-terminal"]),
+        (20, [], 3, "inconclusive", []),
+    ],
+)
+def test_verdicts_and_exit_codes(diagnose, root, steps, bugs, code, verdict, faults):
+    arguments = root / "benchmarks/diagnose", "{env}", "{gamma}", "{steps}", *bugs
+    got, out, _ = diagnose(f"--json --discrete --steps {steps}", LEARNER, *arguments)
+    answer = json.loads(out)
+    assert (got, answer["verdict"], answer["faults"]) == (code, verdict, faults)
+    assert answer["steps"][0] == steps
+
+
+def test_arguments_reach_the_script_as_typed(diagnose):
+    words = ["--env={env}", "$HOME; touch x", "{other}", "--", "--json", "{gamma}/{steps}"]
+    code, _, err = diagnose("--gamma 0.8 --steps 7", "import sys; print(sys.argv[1:])", *words)
+    assert code == 2 and "without making the env" in err
+    assert str(["--env=maze_gym:Probe-v0", *words[1:-1], "0.8/7"]) in err
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [
+        ("1 / 0", "failed with exit code 1"),
+        ("os.kill(os.getpid(), 9)", "killed by signal 9"),
+        ("time.sleep(60)", "seems to hang"),
+        ("while True: pass", "seems to hang"),
+        ("", "without making the env"),
+    ],
+)
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets us adopt orphans")
+def test_a_broken_script_is_quoted_and_leaves_no_process(diagnose, ending, message):
+    code, out, err = diagnose(f"--patience {1 if 'hang' in message else 60}", STRAY + ending)
+    assert code == 2 and not out
+    assert message in err and "my last words" in err
+    assert survivors() == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets us adopt orphans")
+def test_being_stopped_leaves_no_process(program):
+    command = [sys.executable, "-c", STRAY + "time.sleep(60)", "{env}"]
+    with subprocess.Popen([*program, "diagnose", "--", *command]) as ours:
+        while not Path("pids").exists() and ours.poll() is None:
+            time.sleep(0.05)
+        ours.terminate()
+    assert ours.returncode == 128 + signal.SIGTERM and survivors() == []
+
+
+def test_waiting_for_a_busy_machine_is_not_hanging(monkeypatch):
+    with processes.Family() as family:
+        busy = subprocess.Popen([sys.executable, "-c", "while True: pass"])
+        monkeypatch.setattr(psutil.Process, "status", lambda _: psutil.STATUS_RUNNING)
+        family._clock -= 1000
+        assert family.time_passed() < 100
+        monkeypatch.setattr(psutil.Process, "status", lambda _: psutil.STATUS_SLEEPING)
+        family._clock -= 1000
+        assert family.time_passed() >= 1000
+    busy.wait()
+
+
+def test_a_script_that_trains_for_ever_is_stopped_and_judged(diagnose, root, monkeypatch):
+    monkeypatch.setattr(script, "_LEAST_STEP_LIMIT", 0)
+    arguments = root / "benchmarks/diagnose", "{env}", "{gamma}", 10**12
+    code, out, _ = diagnose("--discrete --steps 2000", LEARNER, *arguments)
+    assert code == 0 and out.startswith("Clean")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "give a command with {env}"),
+        ("-- python ppo.py", "give a command with {env}"),
+        ("-- no-such-program {env}", "cannot run no-such-program"),
+        ("--gamma 2 -- python {env}", "gamma must be from"),
+        ("--patience 0 -- python {env}", "patience must be at least"),
+    ],
+)
+def test_bad_input_is_refused(cli, words, message):
+    result = cli("diagnose", words)
+    assert result.code == 2 and message in result.err

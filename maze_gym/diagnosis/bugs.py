@@ -92,10 +92,10 @@ def _learn_reset_step(belief: Belief) -> Belief:
     return replace(belief, reward=belief.reward + shift[:, None])
 
 
-def _leak(belief: Belief, after: Callable[[Layout], Bools], advantages: bool) -> Belief:
-    """The next episode's return is added, or only the part of it that was not expected."""
+def _leak(belief: Belief, after: Callable[[Layout], Bools], baseline: float) -> Belief:
+    """The next episode's return is added, less the share of its value that a critic has learned."""
     layout, values = belief.layout, belief.values()
-    leaked = values - values[_lookalike(layout)] if advantages else values
+    leaked = values - baseline * values[_lookalike(layout)]
     extra = np.where(after(layout), belief.gamma * leaked[_restart(layout)], 0)
     return replace(belief, reward=belief.reward + extra)
 
@@ -159,8 +159,8 @@ BUGS = (
     Bug("learns-reset-step", _learn_reset_step, needs_bootstrapping=True),
     Bug("mean-for-max", _average_over_exploring, needs_bootstrapping=True),
     *(
-        Bug("leaks-across-episodes", partial(_leak, after=after, advantages=advantages))
-        for advantages in (False, True)
+        Bug("leaks-across-episodes", partial(_leak, after=after, baseline=baseline))
+        for baseline in (0, 0.7, 1)
         for after in _ENDINGS
     ),
     Bug("misaligned-steps", _take_next_reward, scrambles=True),

@@ -76,7 +76,8 @@ FAULTS = {
     "no-learning": Fault(
         "Its choices do not respond to reward, or ignore the observation. The usual causes are "
         "a loss that broadcasts (N, 1) against (N,), a detached or zero gradient, and an "
-        "optimiser that never steps. A learner that only ever acts at random looks the same.",
+        "optimiser that never steps. A learner that only ever acts at random looks the same, "
+        "and so does one whose learning rate is far too small or large.",
         "assert prediction.shape == target.shape\n"
         "assert any(p.grad.abs().sum() > 0 for p in network.parameters())  # After backward().",
         "It learns from rewards and observations.",

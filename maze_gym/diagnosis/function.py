@@ -27,7 +27,7 @@ def diagnose(
 ) -> Diagnosis:
     """Name the bug in `train(env_id, gamma, steps)` from the actions that it takes.
 
-    `train` must train a new learner each time; it is called up to four times. It gets `gamma` and
+    `train` must train a new learner each time; it is called up to five times. It gets `gamma` and
     `steps` only if it has parameters of those names. If it has no `gamma`, state here the one that
     it uses. It may return its Q-function or critic, as a table, a function of one observation or
     a PyTorch module. `discrete` makes observations whole numbers in place of one-hot vectors, and

@@ -11,7 +11,7 @@ from ..wording import counted
 from .env import ENV_ID, Folder
 from .layout import lay_out
 from .probes import LOWEST_GAMMA, Probe
-from .readings import Reading, responds_to_reward
+from .readings import Reading, response
 from .suspects import EITHER, RIGHT, WRONG, Leanings, lineup_for
 from .values import UnreadableError, ValueFit, tabulate
 
@@ -21,7 +21,9 @@ Learner = Callable[[Folder, int], object]
 CONTROL, SECOND_CONTROL = "more", "now"  # Every learner that learns at all gets these right.
 LEAST_STEPS = 20_000  # In a run, before failing to learn something counts as a fault.
 
-_LENGTHS = (1, 2, 4)  # Of each run, in units of the first.
+_LENGTHS = (1, 2, 4, 8)  # Of each run, in units of the first.
+_PATIENT_RUNS = 3  # Before failing to learn something counts as a fault.
+_FAINT_RESPONSE, CLEAR_RESPONSE = 1.0, 2.5  # The first is enough for one more run.
 _VOTES_TO_ACCUSE = 5  # More copies of a probe for the wrong path than for the right, in all runs.
 
 
@@ -61,13 +63,12 @@ class Inquiry:
 
         probes = first = [probe for probe in self.lineup.probes.values() if not probe.follow_up]
         for length in _LENGTHS:
-            copies = min(max(12 // len(probes), 2), 6) * 2 if self.runs else 2
-            self.runs.append(self._run(probes, copies, length * steps))
+            self.runs.append(self._run(probes, self._copies(probes), length * steps))
             if not (probes := self._in_doubt()):
                 break
         self.values = self.runs[0].values
         if isinstance(self.values, ValueFit) and self.values.bug and not self.faults_in_actions():
-            self.runs.append(self._run(first, 2, _LENGTHS[-1] * steps))
+            self.runs.append(self._run(first, 2, 4 * steps))
             self.values = self.runs[-1].values
 
     def history(self, name: str) -> list[Run]:
@@ -85,17 +86,37 @@ class Inquiry:
                 seen[name] = leaning
         return seen
 
+    @property
+    def learned(self) -> bool:
+        return any(run.learned for run in self.runs)
+
+    @property
+    def ignores_size(self) -> bool:
+        """Whether it learns that 1 beats −1, but not that more is better than less."""
+        easiest, *others = self.runs[-1].controls
+        return not self.learned and any(
+            other.leaning == RIGHT and easiest.share < other.share - 0.15 for other in others
+        )
+
     def faults_in_actions(self) -> list[str]:
         last = self.runs[-1]
-        patient = len(self.runs) >= len(_LENGTHS) and last.steps >= LEAST_STEPS
-        if any(run.learned for run in self.runs):
-            bugs = self.lineup.proven(self.seen())
-            return [bug.fault for bug in bugs if patient or not bug.resembles_slowness]
-        if len(self.runs) > 1 and all(reading.leaning == WRONG for reading in last.controls):
+        patient = len(self.runs) >= _PATIENT_RUNS and last.steps >= LEAST_STEPS
+        if not self.learned and [c.leaning for c in last.controls] == [WRONG, WRONG]:
             return ["wrong-sign"]
-        if patient and not responds_to_reward(last.controls):
-            return ["no-learning"]
-        return []
+        bugs = self.lineup.proven(self.seen())
+        faults = [bug.fault for bug in bugs if patient or not bug.resembles_slowness]
+        return ["no-learning"] if patient and self._is_deaf(faults) else faults
+
+    def _is_deaf(self, faults: list[str]) -> bool:
+        # A loss that broadcasts keeps a trace of each step's own reward, drowned in noise.
+        if "no-bootstrap" in faults:
+            return self.history("delay")[-1].readings["delay"].wavers
+        controls = self.runs[-1].controls
+        if not faults and not self.ignores_size and all(reading.wavers for reading in controls):
+            return True
+        enough = CLEAR_RESPONSE if len(self.runs) == len(_LENGTHS) else _FAINT_RESPONSE
+        undecided = all(reading.leaning == EITHER for reading in controls)
+        return not self.learned and undecided and response(controls) < enough
 
     def fault_in_values(self) -> str | None:
         """A fault that the values of two runs both point to."""
@@ -105,18 +126,26 @@ class Inquiry:
 
     def _in_doubt(self) -> list[Probe]:
         """The probes for the next run, or none if there is no need of one."""
-        if not any(run.learned for run in self.runs):
-            names = set() if self.faults_in_actions() else {SECOND_CONTROL}
-        else:
-            seen, confirmed = self.seen(confirmed=False), self.seen()
-            best = self.lineup.likeliest(seen)
-            slow = any(bug.resembles_slowness for bug in best.bugs) or best.misfit(seen)
-            names = {probe.name for probe in self.lineup.telling(seen)}
-            names |= {n for n in seen if n not in confirmed or (slow and seen[n] == WRONG)}
+        enough = len(self.runs) >= (_PATIENT_RUNS if self.learned else 2)
+        if enough and (self.faults_in_actions() or self.ignores_size):
+            return []
+        seen, confirmed = self.seen(confirmed=False), self.seen()
+        best = self.lineup.likeliest(seen)
+        slow = any(bug.resembles_slowness for bug in best.bugs) or best.misfit(seen)
+        names = {probe.name for probe in self.lineup.telling(seen)}
+        names |= {n for n in seen if n not in confirmed or (slow and seen[n] == WRONG)}
         if "cheap" in names:
             names.add("reach")
+        if not self.learned:
+            names = {SECOND_CONTROL}
         probes = self.lineup.probes.values()
         return [probe for probe in probes if names and probe.name in {CONTROL, *names}]
+
+    def _copies(self, probes: list[Probe]) -> int:
+        """More copies make a vote surer, but leave fewer steps for learning each."""
+        if len(probes) > 8 and WRONG not in self.seen(confirmed=False).values():
+            return 2
+        return 2 * min(max(12 // len(probes), 2), 6)
 
     def _run(self, probes: list[Probe], copies: int, steps: int) -> Run:
         logging.getLogger("maze_gym").info(

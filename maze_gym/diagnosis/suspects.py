@@ -34,10 +34,13 @@ class Suspect:
         return [bug.fault for bug in self.bugs]
 
     def misfit(self, seen: Leanings) -> float:
+        # A suspect is excused from what it cannot predict only once a prediction has come true.
+        borne_out = any(leaning == WRONG == self.leanings[name] for name, leaning in seen.items())
+        otherwise = EITHER if borne_out else RIGHT
         return sum(
             _UNEXPLAINED if leaning == WRONG else _NOT_BORNE_OUT
             for name, leaning in seen.items()
-            if leaning * self.leanings[name] < 0
+            if leaning * (self.leanings[name] or otherwise) < 0
         )
 
     def cost(self, seen: Leanings) -> float:

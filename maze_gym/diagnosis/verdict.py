@@ -2,9 +2,9 @@
 
 from ..wording import counted
 from .faults import FAULTS
-from .inquiry import CONTROL, SECOND_CONTROL, Inquiry, Run
+from .inquiry import CLEAR_RESPONSE, CONTROL, SECOND_CONTROL, Inquiry, Run
 from .probes import HIGHEST_CHECKED_GAMMA
-from .readings import responds_to_reward
+from .readings import response
 from .report import Diagnosis
 from .suspects import RIGHT, WRONG
 from .values import ValueFit
@@ -24,7 +24,7 @@ _PER_EPISODE = (
 
 
 def judge(inquiry: Inquiry) -> Diagnosis:
-    if not any(run.learned for run in inquiry.runs):
+    if not inquiry.learned or "no-learning" in inquiry.faults_in_actions():
         return _judge_by_controls(inquiry)
     lineup, seen = inquiry.lineup, inquiry.seen()
     best = lineup.likeliest(seen)
@@ -66,16 +66,18 @@ def judge(inquiry: Inquiry) -> Diagnosis:
 
 
 def _judge_by_controls(inquiry: Inquiry) -> Diagnosis:
-    """The learner never got the easiest probe right, so the others say nothing."""
+    """The learner has not mastered the easiest probes, so the others say nothing."""
     faults, last = inquiry.faults_in_actions(), inquiry.runs[-1]
-    facts = [_describe(inquiry, name, last) for name in (CONTROL, SECOND_CONTROL)]
-    easiest, second = last.controls
+    shown = [name for name in (CONTROL, SECOND_CONTROL, "delay") if name in last.readings]
+    facts = [_describe(inquiry, name, last) for name in shown]
+    if any(last.readings[name].wavers for name in shown):
+        facts.append(f"After {counted(last.steps, 'step')}, its choices still swung to and fro.")
     if faults:
         notes = []
-    elif second.leaning == RIGHT and easiest.share < second.share - 0.15:
+    elif inquiry.ignores_size:
         notes = [_PER_EPISODE]
     else:
-        faint = ", though reward seems to move it" * responds_to_reward(last.controls)
+        faint = ", though reward seems to move it" * (response(last.controls) > CLEAR_RESPONSE)
         notes = [f"It did not learn the easiest probe{faint}. {facts[0]} {_advice(inquiry)}"]
     reason = _hidden_by(faults) if faults else "it must first learn the easiest probe"
     return Diagnosis(
@@ -129,7 +131,7 @@ def _describe(inquiry: Inquiry, name: str, run: Run) -> str:
 def _on_doubts(inquiry: Inquiry, doubts: list[str]) -> str:
     tried = [name for name in doubts if name != "mirage" and inquiry.history(name)]
     facts = [_describe(inquiry, name, inquiry.history(name)[-1]) for name in tried[:2]]
-    if "mirage" in doubts:
+    if "mirage" in doubts and inquiry.seen().get("time-out") == WRONG:
         facts.append("It is unclear whether it bootstraps, or learns from Monte-Carlo returns.")
     return (
         " ".join([f"It has not learned enough to settle {counted(len(doubts), 'probe')}.", *facts])

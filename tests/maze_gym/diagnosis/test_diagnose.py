@@ -147,7 +147,7 @@ def test_workers_of_a_fork_server_report_in_every_run():
             envs.step(np.zeros(2, int))
         envs.close()
 
-    assert maze_gym.diagnose(train).steps == [20, 20, 20]
+    assert maze_gym.diagnose(train).steps == [20] * 4
 
 
 @pytest.mark.parametrize(

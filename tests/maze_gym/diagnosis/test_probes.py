@@ -93,10 +93,13 @@ def test_without_gamma_the_right_paths_hold_for_any_usual_one(true_gamma):
         ([0.1, 0.1], [0.1, 0.1], 100, WRONG),
         ([1.0, 0.0], [1.0, 0.0], 100, EITHER),  # It always takes one action.
         ([0.1, 0.1], [0.3, 0.3], 100, EITHER),  # It is mending.
-        ([0.0, 0.0], [0.0, 0.0], 3, EITHER),
+        ([0.0, 0.0], [0.0, 0.0], 1, EITHER),
         ([0.5, 0.5], [0.5, 0.5], 0, EITHER),
     ],
 )
 def test_a_reading_needs_agreeing_copies(third_quarter, last_quarter, visits, leaning):
     right = np.round(visits * np.array([[0.5, 0.5], [0.5, 0.5], third_quarter, last_quarter]))
-    assert Reading(np.stack([visits - right, right], axis=2).astype(int)).leaning == leaning
+    assert (
+        Reading(np.stack([visits - right, right], axis=2).astype(int).repeat(2, axis=0)).leaning
+        == leaning
+    )

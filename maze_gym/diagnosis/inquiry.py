@@ -114,7 +114,7 @@ class Inquiry:
         controls = self.runs[-1].controls
         if not faults and not self.ignores_size and all(reading.wavers for reading in controls):
             return True
-        enough = CLEAR_RESPONSE if len(self.runs) == len(_LENGTHS) else _FAINT_RESPONSE
+        enough = CLEAR_RESPONSE if len(self.runs) >= len(_LENGTHS) else _FAINT_RESPONSE
         undecided = all(reading.leaning == EITHER for reading in controls)
         return not self.learned and undecided and response(controls) < enough
 
@@ -126,8 +126,8 @@ class Inquiry:
 
     def _in_doubt(self) -> list[Probe]:
         """The probes for the next run, or none if there is no need of one."""
-        enough = len(self.runs) >= (_PATIENT_RUNS if self.learned else 2)
-        if enough and (self.faults_in_actions() or self.ignores_size):
+        faults, patient = self.faults_in_actions(), len(self.runs) >= _PATIENT_RUNS
+        if faults == ["wrong-sign"] or (patient and (faults or self.ignores_size)):
             return []
         seen, confirmed = self.seen(confirmed=False), self.seen()
         best = self.lineup.likeliest(seen)

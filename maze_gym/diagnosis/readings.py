@@ -80,4 +80,4 @@ def response(readings: list[Reading]) -> float:
     # The copies in a pair have swapped actions, so a liking for one action cancels.
     pairs = (shares[:, ::2] + shares[:, 1::2]) / 2
     leans, trends = pairs[_PARTS // 2 :].mean(axis=0) - 0.5, np.linspace(-1, 1, _PARTS) @ pairs
-    return max(float(x.mean() / (x.std(ddof=1) + 1e-6)) * len(x) ** 0.5 for x in (leans, trends))
+    return max(float(x.mean() / (x.std(ddof=1) + 1e-6) * len(x) ** 0.5) for x in (leans, trends))

@@ -75,7 +75,7 @@ def _judge_by_controls(inquiry: Inquiry) -> Diagnosis:
     if faults:
         notes = []
     elif inquiry.ignores_size:
-        notes = [_PER_EPISODE]
+        notes = [_PER_EPISODE, f"If it does none of those, it is only slow. {_advice(inquiry)}"]
     else:
         faint = ", though reward seems to move it" * (response(last.controls) > CLEAR_RESPONSE)
         notes = [f"It did not learn the easiest probe{faint}. {facts[0]} {_advice(inquiry)}"]

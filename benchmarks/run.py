@@ -48,8 +48,8 @@ def rows(scratch: Path) -> list[Row]:
     planner = peer_python("requirements-planner.txt")
     subprocess.run(["gcc", "-O2", PEERS / "q_loop.c", "-o", scratch / "q_loop"], check=True)
 
-    def training(**options):
-        return [python, HERE / "training.py", json.dumps(options)]
+    def training(*flags, **options):
+        return [python, HERE / "training.py", json.dumps(options), *flags]
 
     def command(flags):
         return [python, HERE.parent / "train.py", "--out", scratch, *flags.split()]
@@ -80,13 +80,16 @@ def rows(scratch: Path) -> list[Row]:
             c_loop,
         ),
         Row("q, 1,000 seeds", "JAX, warm", rate, q, jax("q", 1000), 5),
-        Row(
-            "reinforce, 1,000 seeds",
-            "JAX, warm",
-            rate,
-            training(agent="reinforce", seeds=1000, **like_jax),
-            jax("reinforce", 1000),
-            1.5,
+        *(
+            Row(
+                f"reinforce, 1,000 seeds, {how}",
+                "JAX, warm",
+                rate,
+                training(*flags, agent="reinforce", seeds=1000, **like_jax),
+                jax("reinforce", 1000),
+                target,
+            )
+            for how, flags, target in [("alone", ["--alone"], 1.5), ("run folder", [], 1.1)]
         ),
         Row(
             "reinforce, 1 seed",
@@ -107,7 +110,7 @@ def rows(scratch: Path) -> list[Row]:
             "reinforce, CartPole-v1",
             "textbook",
             rate,
-            training(agent="reinforce", env="CartPole-v1", episodes=400),
+            training(agent="reinforce", env="CartPole-v1", episodes=400, defaults="sources"),
             [[peer, PEERS / "cartpole_textbook.py", 400]],
             3,
         ),
@@ -119,6 +122,35 @@ def rows(scratch: Path) -> list[Row]:
                 f"reinforce, seeds={seeds}, process", "JAX", whole, ours, jax("reinforce", seeds), 1
             )
         )
+    rejax = [peer_python("requirements-rejax.txt"), PEERS / "rejax_agents.py"]
+    stable_baselines = [python, PEERS / "stable_baselines_agents.py"]
+    for agent, settings, steps, targets in [
+        (
+            "ppo",
+            {"batch_steps": 512, "epochs": 4, "minibatches": 4, "episodes": 2000},
+            4096,
+            (3, 10),
+        ),
+        (
+            "dqn",
+            {
+                "batch_steps": 4,
+                "minibatch_size": 64,
+                "replay_size": 5000,
+                "target_period": 20,
+                "episodes": 100,
+            },
+            512,
+            (5, 5),
+        ),
+    ]:
+        options = {"agent": agent, "hidden": [64, 64], "learning_rate": 0.003, **settings}
+        many, one = (training("--alone", seeds=seeds, **options) for seeds in (100, 1))
+        theirs = [*rejax, agent, 100, steps], [*stable_baselines, agent, 4096]
+        table += [
+            Row(f"{agent}, 100 seeds, alone", "rejax, warm", rate, many, [theirs[0]], targets[0]),
+            Row(f"{agent}, 1 seed, alone", "Stable-Baselines3", rate, one, [theirs[1]], targets[1]),
+        ]
     step = HERE / "env_step.py"
     for name, their_python, env, target in [
         ("FrozenLake-v1", python, "FrozenLake-v1", 7),

@@ -24,7 +24,10 @@ class Cohort:
         self._taken: dict[str, Array] = {}
         self.seeds = block[:0]
         self.index: slice | Ints = slice(0)  # The same as `seeds`, as a slice where one will do.
-        self.parameters: dict[str, list[Tensor]] = {}  # By network. They share `take`'s memory.
+        self._rows: dict[str, list[tuple[Array, ...]]] = {}
+        self.wants_gradients = learns
+        # By network, and whether they are for gradients. They share `take`'s memory.
+        self.parameters: dict[tuple[str, bool], list[Tensor]] = {}
         self.outputs: dict[str, Tensor] = {}  # By network: for every state, until the next step.
         self.select(block)
 
@@ -41,11 +44,20 @@ class Cohort:
             self._taken[name] = self._arrays[name][self.index]
         return self._taken[name]
 
+    def rows(self, names: list[str], endings: tuple[str, ...]) -> list[tuple[Array, ...]]:
+        """For each ending, the arrays of those names as [seed, number]."""
+        if names[0] not in self._rows:
+            self._rows[names[0]] = [
+                tuple(self.take(name + ending).reshape(len(self.seeds), -1) for name in names)
+                for ending in endings
+            ]
+        return self._rows[names[0]]
+
     def put_back(self) -> None:
         if self.learns and not isinstance(self.index, slice):
             for name, copy in self._taken.items():
                 self._arrays[name][self.index] = copy
-        self._taken, self.parameters, self.outputs = {}, {}, {}
+        self._taken, self._rows, self.parameters, self.outputs = {}, {}, {}, {}
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from maze_gym._jit.compiling import compiled
+from maze_gym._jit.memory import keep_freed_memory
 from maze_gym.arrays import Array, Floats
 from maze_gym.errors import InputError
 
@@ -18,11 +19,11 @@ from ..engine import Engine
 from ..memory import check_memory
 from ..parallel import blocks, in_parallel
 from ..rule_errors import explaining_compile_errors
-from ..tally import SIGNAL_COUNT, SLOTS, Tally
+from ..tally import Tally
 from ..task import Task
 from ..user_code import import_named
 from . import cohort
-from .by_seed import for_each_seed, shuffle
+from .by_seed import count_signals, for_each_seed, shuffle
 from .mlp import Mlp
 from .network import EVERY, Body, Network
 from .optimizer import MOMENTS, Optimizer
@@ -33,6 +34,7 @@ SettingsType = TypeVar("SettingsType", bound=DeepSettings)
 SamplerType = TypeVar("SamplerType", bound=Sampler)
 
 _BLOCK_NUMBERS = 700_000  # Parameters, activations and steps: enough to outweigh overheads.
+_MANY_SEEDS = 16  # From here on, an update's temporary tensors are large.
 _STEPS_TO_A_NUMBER = 8  # Steps that are only sampled take no room, but they do take time.
 
 
@@ -175,7 +177,9 @@ class DeepEngine(Engine[SettingsType]):
 
     def prepare(self) -> None:
         self.task.env  # noqa: B018  (It raises if there is none.)
-        settings, self._loops = self.settings, {}
+        settings, self._loops = self.settings, {count_signals: compiled(count_signals)}
+        if settings.seeds >= _MANY_SEEDS:
+            keep_freed_memory()
         self._samplers[0].prepare()
         self._optimizer = Optimizer(
             list(self.networks.values()), settings.optimizer, settings.max_gradient_norm
@@ -232,11 +236,10 @@ class DeepEngine(Engine[SettingsType]):
         if not isinstance(signals, Mapping) or signals.keys() != set(self.signals):
             raise InputError(f"update must return a dict with the names in signals, {self.signals}")
         seeds = cohort.current().seeds
-        terms = np.ones((len(seeds), 1 + len(signals)))
-        for column, name in enumerate(self.signals, start=1):
-            terms[:, column] = signals[name].numpy(force=True)
-        slots = turn.last_episodes // turn.tally.window % SLOTS
-        turn.tally.sums[seeds, slots, SIGNAL_COUNT : SIGNAL_COUNT + terms.shape[1]] += terms
+        terms = np.empty((len(signals), len(seeds)))
+        for column, name in enumerate(self.signals):
+            terms[column] = signals[name].numpy(force=True)
+        self._loops[count_signals](*turn.tally, seeds, turn.last_episodes, terms)
 
 
 @contextmanager

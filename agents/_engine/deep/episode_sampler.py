@@ -133,10 +133,9 @@ class EpisodeSampler(Sampler):
     def _play_plain(self, turn: Turn, seeds: Ints, until: int) -> None:
         engine, seed = self._engine, int(seeds[0])
         while engine.episodes[seed] < until:
-            with torch.no_grad():
-                steps = [self._next_step(turn, seed)]
-                while turn.episode:
-                    steps.append(self._next_step(turn, seed))
+            steps = [self._next_step(turn, seed)]
+            while turn.episode:
+                steps.append(self._next_step(turn, seed))
             if not engine.task.states:  # No checkpoint holds these, so the clock may not pause.
                 self._unmerged.setdefault(seed, []).append(steps)
                 continue

@@ -6,7 +6,6 @@ Activations are [seed, unit, input]: a softmax over a short last axis would be s
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,7 +13,8 @@ from torch import Tensor, nn
 
 from maze_gym.arrays import Array, Ints
 
-_WORTH_NUMPY = 4000  # Numbers. For fewer, a Python function in the graph costs more than it saves.
+_WORTH_THREE_CALLS = 10_000
+_MINUS_ONE = torch.tensor(-1.0)
 
 
 class Mlp:
@@ -60,24 +60,7 @@ class Mlp:
 
 
 def tanh_in_place(values: Tensor) -> Tensor:
-    """NumPy's tanh: torch's is several times slower on AMD processors, and most of an update."""
-    if not values.requires_grad:
-        array = values.numpy()
-        np.tanh(array, out=array)
-        return values
-    if values.numel() < _WORTH_NUMPY:
+    """For many numbers it is 2 sigmoid(2x) − 1, which took 0.4 times as long on an AMD processor."""
+    if values.numel() < _WORTH_THREE_CALLS:
         return values.tanh_()
-    return cast(Tensor, _Tanh.apply(values))  # type: ignore[no-untyped-call]
-
-
-class _Tanh(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, values: Tensor) -> Tensor:
-        tanh_in_place(values.detach())
-        ctx.mark_dirty(values)
-        ctx.save_for_backward(values)
-        return values
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Any:
-        return torch.ops.aten.tanh_backward.default(gradient, *ctx.saved_tensors)
+    return torch.add(_MINUS_ONE, values.mul_(2).sigmoid_(), alpha=2)

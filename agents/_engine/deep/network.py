@@ -94,14 +94,15 @@ class Network:
     def parameters(self) -> list[Tensor]:
         """The present cohort's. They share their memory with the engine's arrays."""
         seeds = cohort.current()
-        if self.name not in seeds.parameters:
-            seeds.parameters[self.name] = [
+        key = self.name, seeds.wants_gradients
+        if key not in seeds.parameters:
+            seeds.parameters[key] = [
                 torch.from_numpy(seeds.take(name)).requires_grad_(
-                    seeds.learns and name in self.trainable
+                    seeds.wants_gradients and name in self.trainable
                 )
                 for name in self.names
             ]
-        return seeds.parameters[self.name]
+        return seeds.parameters[key]
 
     def trainable_parameters(self) -> list[Tensor]:
         return [parameter for parameter in self.parameters() if parameter.requires_grad]

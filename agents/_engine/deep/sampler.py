@@ -29,6 +29,7 @@ from ..engine import Engine
 from ..plain_loop import play_episode
 from ..rule_errors import explaining_compile_errors
 from ..tally import Tally
+from . import cohort
 from .network import EVERY
 
 Behaviour = Callable[[Tensor], Tensor]
@@ -122,13 +123,15 @@ class Sampler:
         if self._loop:
             self._set_thresholds(policies, seeds, self._thresholds)
             return
-        stream = python_stream(self._engine.arrays["stream"][seeds[0]])
+        stream, members = python_stream(self._engine.arrays["stream"][seeds[0]]), cohort.current()
 
         def look_up(state: int) -> int:
             return choose(policies[0, :, state].tolist(), uniform(stream))
 
         def ask(observation: Any) -> int:
+            members.wants_gradients = False  # Quicker than `no_grad`, once for every step.
             chances = behaviour(torch.from_numpy(observation[None, None]))
+            members.wants_gradients = True
             return choose(chances.tolist()[0][0], uniform(stream))
 
         turn.act = look_up if states else ask

@@ -93,14 +93,13 @@ class _Ring(Sampler):
         engine, fields = self._engine, self._fields()
         learner = learner_class(tuple(fields))(*(array[seed] for array in fields.values()))
         stream = python_stream(engine.arrays["stream"][seed])
-        with torch.no_grad():
-            while quotas[0]:
-                record(learner, self._next_step(turn, seed), stream)
-                quotas[0] -= 1
-                if not turn.episode and (
-                    engine.episodes[seed] >= turn.until or time.monotonic() > turn.deadline
-                ):
-                    return
+        for left in reversed(range(quotas[0])):
+            record(learner, self._next_step(turn, seed), stream)
+            quotas[0] = left
+            if not turn.episode and (
+                engine.episodes[seed] >= turn.until or time.monotonic() > turn.deadline
+            ):
+                return
 
     def _steps_at(self, places: Ints) -> Steps:
         columns = []

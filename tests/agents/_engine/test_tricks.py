@@ -9,8 +9,8 @@ from maze_gym._jit.compiling import compiled
 from maze_gym._jit.views import pick, short_sizes
 
 
-@pytest.mark.parametrize("size", [10, 10_000])
-def test_numpys_tanh_is_torchs(size):
+@pytest.mark.parametrize("size", [10, 20_000])
+def test_the_quicker_tanh_is_torchs(size):
     inputs = torch.linspace(-9, 9, size, requires_grad=True)
     results = [
         (outputs, *torch.autograd.grad(outputs.square().sum(), inputs))

@@ -33,7 +33,7 @@ from .sampler import Behaviour, Paused, Sampler, Turn, taking
 SettingsType = TypeVar("SettingsType", bound=DeepSettings)
 SamplerType = TypeVar("SamplerType", bound=Sampler)
 
-_BLOCK_NUMBERS = 700_000  # Parameters, activations and steps: enough to outweigh overheads.
+_BLOCK_NUMBERS = 1_000_000  # Parameters, activations and steps: enough to outweigh overheads.
 _MANY_SEEDS = 16  # From here on, an update's temporary tensors are large.
 _STEPS_TO_A_NUMBER = 8  # Steps that are only sampled take no room, but they do take time.
 
@@ -195,7 +195,7 @@ class DeepEngine(Engine[SettingsType]):
         numbers += self._samplers[0].steps_per_update // _STEPS_TO_A_NUMBER
         seeds, largest = self.settings.seeds, _BLOCK_NUMBERS // numbers
         count = -(-seeds // max(largest, 1)) if self.uses_compiled_loop else seeds
-        if seeds * numbers > _BLOCK_NUMBERS // 4:
+        if seeds * numbers > _BLOCK_NUMBERS // 5:
             count += count % 2  # An even number shares out evenly on most machines.
         return blocks(seeds, -(-seeds // count))
 

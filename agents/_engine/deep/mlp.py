@@ -49,6 +49,13 @@ class Mlp:
             outputs = torch.baddbmm(parameters[at + 1], parameters[at], tanh_in_place(outputs))
         return outputs
 
+    def of_one(self, parameters: Sequence[Array], observation: Array) -> Array:
+        """`forward` for one seed and one observation, where NumPy has half of torch's overhead."""
+        outputs = parameters[0][0].dot(observation) + parameters[1].ravel()
+        for at in range(2, len(parameters), 2):
+            outputs = parameters[at][0].dot(np.tanh(outputs)) + parameters[at + 1].ravel()
+        return np.asarray(outputs[None, :, None])
+
     def module(self, parameters: Sequence[Tensor]) -> nn.Module:
         modules: list[nn.Module] = []
         for weight, bias in zip(parameters[::2], parameters[1::2], strict=True):

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from maze_gym.arrays import Array, Ints
 
 from . import cohort
+from .mlp import Mlp
 
 # In place of a batch's observations or actions: each state, or each action, once and in order.
 EVERY = torch.empty(0)
@@ -85,7 +86,7 @@ class Network:
     def __call__(self, observations: Tensor) -> Outputs:
         if observations is not EVERY:
             if observations.is_floating_point():
-                return Outputs(self.body.forward(self.parameters(), observations), None)
+                return Outputs(self._of_vectors(observations), None)
             if observations.shape[1] < self._states:
                 inputs = observations if self._features is None else self._features[observations]
                 return Outputs(self.body.forward(self.parameters(), inputs), None)
@@ -118,6 +119,13 @@ class Network:
             for own, others in zip(self.names, other.names, strict=True):
                 seeds.take(own)[chosen] = seeds.take(others)[chosen]
             seeds.outputs.pop(self.name, None)
+
+    def _of_vectors(self, observations: Tensor) -> Tensor:
+        seeds, body = cohort.current(), self.body
+        if seeds.wants_gradients or not isinstance(body, Mlp) or observations.shape[:2] != (1, 1):
+            return body.forward(self.parameters(), observations)
+        arrays = list(map(seeds.take, self.names))
+        return torch.from_numpy(body.of_one(arrays, observations.numpy().ravel()))
 
     def _in_every_state(self) -> Tensor:
         """Kept with its graph until the weights change, so that acting and learning share it."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from maze_agents._engine.deep.mlp import tanh_in_place
+from maze_agents._engine.deep.mlp import Mlp, tanh_in_place
 from maze_gym._jit.compiling import compiled
 from maze_gym._jit.views import pick, short_sizes
 
@@ -17,6 +17,16 @@ def test_the_quicker_tanh_is_torchs(size):
         for outputs in (tanh_in_place(inputs + 0), inputs.tanh())
     ]
     torch.testing.assert_close(*results)
+
+
+def test_numpy_acts_as_torch_would():
+    mlp, random = Mlp([3, 5, 4, 2], one_hot=False), np.random.default_rng(0)
+    arrays = [random.normal(size=part.shape) for part in mlp.initial(np.array([0]), 0).values()]
+    observation = random.normal(size=3)
+    expected = mlp.forward(
+        list(map(torch.from_numpy, arrays)), torch.tensor(observation)[None, None]
+    )
+    np.testing.assert_allclose(mlp.of_one(arrays, observation), expected)
 
 
 def test_a_raw_view_is_the_ordinary_slice():

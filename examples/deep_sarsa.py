@@ -15,13 +15,14 @@ from maze_agents.settings import setting
 
 @dataclass(frozen=True)
 class DeepSarsaSettings(DeepSettings):
-    temperature: float = setting(0.05, "τ: the higher, the more it explores", positive=True)
+    hidden: tuple[int, ...] = setting((32,), "the sizes of the hidden tanh layers", low=1)
+    temperature: float = setting(0.3, "τ: the higher, the more it explores", positive=True)
 
 
 class DeepSarsa(DeepAgent[DeepSarsaSettings]):
     Settings = DeepSarsaSettings
     signals = ("td_error",)
-    maze16_episodes = 200
+    maze16_episodes = 100
 
     def build(self) -> None:
         self.q = self.q_network("q")

@@ -60,7 +60,7 @@ def test_an_agent_of_ones_own_gets_everything(cli):
 
 def test_a_neural_agent_of_ones_own_gets_everything(cli):
     own = f"--agent {ROOT / 'examples/deep_sarsa.py'}:DeepSarsa"
-    assert "Solved by 10 of 10" in cli("train", own, "--temperature 0.06 --seeds 10 --name n").out
+    assert "Solved by 10 of 10" in cli("train", own, "--temperature 0.35 --seeds 10 --name n").out
     Path("runs/n/summary.json").unlink()
     assert "Solved" in cli("train --resume runs/n", own).out
 

@@ -49,7 +49,7 @@ class CompiledLoop:
     """`fields` become the `learner`'s attributes. Arrays have a seed axis, of length 1 if shared.
 
     `signals` is how many numbers `learn` returns for the tally. With `check_bounds`, the loop also
-    keeps each seed's last step in `last_steps`.
+    keeps each seed's last step in `last_steps`. `inline` is as for `compiled`.
     """
 
     def __init__(
@@ -59,6 +59,7 @@ class CompiledLoop:
         fields: Mapping[str, object],
         signals: int = 0,
         check_bounds: bool = False,
+        inline: bool = False,
     ) -> None:
         assert engine.task.transitions is not None
         self._world, self._settings = packed(engine.task.transitions), engine.settings
@@ -70,7 +71,7 @@ class CompiledLoop:
             *rule, learner_class(tuple(fields)), values, self._world, signals, check_bounds
         )
         variant = [str(numba.typeof(value)) for value in values]
-        self._kernel = compiled(loop, variant, inline=True, check_bounds=check_bounds)
+        self._kernel = compiled(loop, variant, inline=inline, check_bounds=check_bounds)
         nobody = np.zeros(0, dtype=np.int64)
         self._call(
             values, nobody, nobody, 0, Tally.empty(0, 0), 0

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
+from threading import Thread
 from typing import TypeVar
 
 Result = TypeVar("Result")
+
+_MOMENT = 0.25  # In seconds: a little longer than a slice of training.
 
 
 def usable_cores() -> int:
@@ -33,6 +36,27 @@ def in_parallel(
         return [future.result() for future in futures]
     finally:  # After an error or Ctrl-C, nothing may go on changing the agent.
         wait([future for future in futures if not future.cancel()])
+
+
+def abandonably(work: Callable[[slice], None], parts: Sequence[slice]) -> None:
+    """Each part on a thread that Ctrl-C can leave behind, for a user's code that may never end."""
+    futures: list[Future[None]] = [Future() for _ in parts]
+
+    def run(part: slice, future: Future[None]) -> None:
+        try:
+            future.set_result(work(part))
+        except BaseException as error:
+            future.set_exception(error)
+
+    for pair in zip(parts, futures, strict=True):
+        Thread(target=run, args=pair, daemon=True).start()
+    try:
+        while wait(futures, timeout=_MOMENT).not_done:  # On Windows, a signal cannot end a wait.
+            pass
+    finally:
+        wait(futures, timeout=_MOMENT)
+    for future in futures:
+        future.result()
 
 
 @cache

@@ -16,7 +16,7 @@ from ..settings import Settings
 from ..step import Step
 from .compiled_loop import WRONG_ACTION, WRONG_SIGNALS, CompiledLoop, learner_class
 from .engine import Engine
-from .parallel import blocks, in_parallel
+from .parallel import abandonably, blocks, in_parallel
 from .plain_loop import play_episode
 from .rule_errors import explaining_compile_errors, out_of_bounds
 from .tally import SIGNAL_COUNT, SIGNALS, Tally, slot_of
@@ -62,7 +62,7 @@ class TabularEngine(Engine[SettingsType]):
             fields, signals = self._fields(slice(None)), len(self.signals)
             with explaining_compile_errors():
                 self._loop = CompiledLoop(
-                    self, self._current_rule(), fields, signals, self._check_bounds
+                    self, self._current_rule(), fields, signals, self._check_bounds, inline=True
                 )
 
     def __getstate__(self) -> dict[str, object]:
@@ -121,8 +121,11 @@ class TabularEngine(Engine[SettingsType]):
                     raise InputError(str(error)) from None
                 raise
 
-        seeds = self.settings.seeds
-        in_parallel(work, blocks(seeds, -(-seeds // self.threads)), self.threads)
+        parts = blocks(self.settings.seeds, -(-self.settings.seeds // self.threads))
+        if self._check_bounds:
+            abandonably(work, parts)
+        else:
+            in_parallel(work, parts, self.threads)
 
     def _last_call(self, seed: int, numbers: Array) -> Callable[[], object]:
         act, learn = self._current_rule()

@@ -66,6 +66,7 @@ class GradientCheck:
         )
 
 
+@torch.enable_grad()
 def check_gradient(
     env: Env,
     policy: nn.Module,

@@ -4,6 +4,7 @@
 """
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from maze_gym.arrays import Floats
@@ -16,6 +17,7 @@ from maze_gym.table import TransitionTable
 from .networks import PolicyNetwork
 
 
+@torch.enable_grad()
 def exact_gradient(
     env: Env, policy: nn.Module, gamma: float = 0.95, observations: Tensor | None = None
 ) -> list[Tensor]:

@@ -21,6 +21,10 @@ class PolicyNetwork:
         self.parameters: list[Tensor] = [p for p in module.parameters() if p.requires_grad]
         if not self.parameters:
             raise InputError("the policy has no trainable parameters")
+        if any(getattr(part, "sparse", False) is True for part in module.modules()):
+            raise InputError(
+                "sparse gradients cannot be checked; make the embedding with sparse=False"
+            )
         self.transitions = table_of(env)
         if observations is None:
             states = np.arange(self.transitions.states)

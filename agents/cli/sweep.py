@@ -97,8 +97,8 @@ def _open(parsed: Namespace) -> "Sweep":
 
 
 def _say_how_files_were_read(grid: Grid) -> None:
-    marks = {name: grid[name][0] for name in grid.keys() & {"start", "goal", "legend"}}
-    settings = MazeSettings.of(marks, "a maze")
+    layout = {name: grid[name][0] for name in grid.keys() & {"start", "goal", "legend"}}
+    settings = MazeSettings.of(layout, "a maze")
     for source in filter(is_file, map(str, grid.get("maze", []))):
         with contextlib.suppress(InputError):  # The trials on that maze will fail, and say why.
             maze = load_maze(source, settings.start, settings.goal, settings.legend)

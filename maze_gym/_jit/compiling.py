@@ -33,24 +33,18 @@ _target: Callable[..., object]  # Each copy of `_entry` is given its own.
 
 
 def compiled(
-    function: Function,
-    variant: object = None,
-    inline: bool = False,
-    check_bounds: bool = False,
-    any_order: bool = False,
+    function: Function, variant: object = None, inline: bool = False, check_bounds: bool = False
 ) -> Function:
     """Return the compiled twin of `function`. It releases the GIL, so threads can share it.
 
     Callers that pass arguments of other types name another `variant`. With `inline`, callees are
     pasted in before they are optimised, so that their loops know the caller's constant sizes.
-    With `any_order`, a sum may be added up in any order, and so many numbers at a time.
     """
     import numba
 
-    options = {"boundscheck": check_bounds, "fastmath": {"reassoc"} if any_order else False}
-    translator = _Translator(function, inline, options)
+    translator = _Translator(function, inline, check_bounds)
     target, code_digest = translator.value(function)
-    digest = _digest(code_digest, variant, inline, options)
+    digest = _digest(code_digest, variant, inline, check_bounds)
     if digest not in _dispatchers:
         # A cache file to each digest, so that processes that compile at once cannot mix them up.
         entry = FunctionType(_entry.__code__, {"__name__": __name__, "_target": target})
@@ -103,9 +97,8 @@ def _is_cached(folder: str | None, digest: str) -> bool:
 class _Translator:
     """Each method returns what compiled code should see, and a digest of its meaning."""
 
-    def __init__(self, outermost: object, inline: bool, options: Mapping[str, object]) -> None:
-        self._outermost, self._inline = outermost, inline
-        self._options = {**_CALLEE_OPTIONS, **options}
+    def __init__(self, outermost: object, inline: bool, check_bounds: bool) -> None:
+        self._outermost, self._inline, self._check_bounds = outermost, inline, check_bounds
         self._unfinished: dict[FunctionType, object] = {}  # The callers of the present function.
         self._recursive: set[FunctionType] = set()
         self.calls_in_a_circle = False  # Whether two or more functions call one another.
@@ -145,7 +138,8 @@ class _Translator:
         scope: dict[str, object] = {"__name__": __name__}
         cells = tuple(CellType() for _ in originals)
         twin = FunctionType(code, scope, name, defaults, cells)
-        called = self._unfinished[function] = numba.njit(twin, **self._options)
+        options = {**_CALLEE_OPTIONS, "boundscheck": self._check_bounds}
+        called = self._unfinished[function] = numba.njit(twin, **options)
         members, members_digest = self._members(function.__globals__, names)
         contents = [self.value(cell.cell_contents, names) for cell in originals]
         del self._unfinished[function]
@@ -156,7 +150,7 @@ class _Translator:
         digest = _digest(*_meaning(code), members_digest, defaults, [part for _, part in contents])
         twin.__qualname__ = f"{name}_{digest}"
         if self._inline and not (cells or function in {self._outermost, *self._recursive}):
-            return numba.njit(twin, inline="always", **self._options), digest
+            return numba.njit(twin, inline="always", **options), digest
         return called, digest
 
     def _members(

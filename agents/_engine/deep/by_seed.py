@@ -6,10 +6,8 @@ import numpy as np
 
 from maze_gym._jit.compiling import compiled
 from maze_gym._jit.views import pick
-from maze_gym.arrays import Array, Floats, Ints
+from maze_gym.arrays import Array, Ints
 from maze_gym.streams import Stream, below
-
-from ..tally import SIGNAL_COUNT, SIGNALS, slot_of
 
 
 def shuffle(words: Array, seeds: Ints, orders: Array) -> None:
@@ -20,14 +18,6 @@ def shuffle(words: Array, seeds: Ints, orders: Array) -> None:
             other = below(at + 1, stream)
             orders[turn, at] = orders[turn, other]
             orders[turn, other] = at
-
-
-def count_signals(tally: Floats, window: int, seeds: Ints, episodes: Ints, signals: Array) -> None:
-    for turn, seed in enumerate(seeds):
-        slot = slot_of(episodes[turn], window)
-        tally[seed, slot, SIGNAL_COUNT] += 1
-        for column in range(len(signals)):
-            tally[seed, slot, SIGNALS + column] += signals[column][turn]
 
 
 def for_each_seed(

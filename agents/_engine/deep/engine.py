@@ -19,11 +19,11 @@ from ..engine import Engine
 from ..memory import check_memory
 from ..parallel import blocks, in_parallel
 from ..rule_errors import explaining_compile_errors
-from ..tally import Tally
+from ..tally import SIGNAL_COUNT, SLOTS, Tally
 from ..task import Task
 from ..user_code import import_named
 from . import cohort
-from .by_seed import count_signals, for_each_seed, shuffle
+from .by_seed import for_each_seed, shuffle
 from .mlp import Mlp
 from .network import EVERY, Body, Network
 from .optimizer import MOMENTS, Optimizer
@@ -177,7 +177,7 @@ class DeepEngine(Engine[SettingsType]):
 
     def prepare(self) -> None:
         self.task.env  # noqa: B018  (It raises if there is none.)
-        settings, self._loops = self.settings, {count_signals: compiled(count_signals)}
+        settings, self._loops = self.settings, {}
         if settings.seeds >= _MANY_SEEDS:
             keep_freed_memory()
         self._samplers[0].prepare()
@@ -236,10 +236,11 @@ class DeepEngine(Engine[SettingsType]):
         if not isinstance(signals, Mapping) or signals.keys() != set(self.signals):
             raise InputError(f"update must return a dict with the names in signals, {self.signals}")
         seeds = cohort.current().seeds
-        terms = np.empty((len(signals), len(seeds)))
-        for column, name in enumerate(self.signals):
+        terms = np.ones((1 + len(signals), len(seeds)))  # The count comes first.
+        for column, name in enumerate(self.signals, start=1):
             terms[column] = signals[name].numpy(force=True)
-        self._loops[count_signals](*turn.tally, seeds, turn.last_episodes, terms)
+        slots = turn.last_episodes // turn.tally.window % SLOTS
+        turn.tally.sums[seeds, slots, SIGNAL_COUNT : SIGNAL_COUNT + len(terms)] += terms.T
 
 
 @contextmanager

@@ -67,7 +67,7 @@ class Mlp:
 
 
 def tanh_in_place(values: Tensor) -> Tensor:
-    """For many numbers it is 2 sigmoid(2x) − 1, which took 0.4 times as long on an AMD processor."""
+    """For many numbers it is 2 sigmoid(2x) − 1, which takes 0.4 times as long on AMD's Zen 3."""
     if values.numel() < _WORTH_THREE_CALLS:
         return values.tanh_()
     return torch.add(_MINUS_ONE, values.mul_(2).sigmoid_(), alpha=2)

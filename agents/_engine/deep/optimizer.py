@@ -11,23 +11,21 @@ import torch
 from torch import Tensor
 
 from maze_gym._jit.compiling import compiled
-from maze_gym.arrays import Array, Floats, Ints
+from maze_gym.arrays import Array, Floats
 
 from . import cohort
 from .network import Network
 
 MOMENTS = "_mean", "_square"  # The endings of the names of Adam's arrays.
 
-_BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
-
-Parts = tuple[Array, ...]  # For each of a network's parameters, an array [seed, number].
+_BETA1, _BETA2 = 0.9, 0.999
+_MEAN_RATE, _SQUARE_RATE, _EPSILON = map(np.float32, (1 - _BETA1, 1 - _BETA2, 1e-8))
 
 
 class Optimizer:
     def __init__(self, networks: list[Network], method: str, max_norm: float | None) -> None:
-        self._networks, self._max_norm = networks, max_norm or math.inf
-        self._is_adam = method == "adam"
-        self._steps = [compiled(step, len(each.trainable), any_order=True) for each in networks]
+        self._networks, self._max_norm = networks, max_norm
+        self._adam = compiled(adam) if method == "adam" else None
 
     def step(self, loss: Tensor, rates: Floats) -> Array:
         """Both are by seed of the cohort. Returns the length of the first network's gradient."""
@@ -35,70 +33,49 @@ class Optimizer:
         parameters = [each for network in self._networks for each in network.trainable_parameters()]
         # Seeds share no parameter, so the gradient of their sum is each one's own.
         gradients = iter(torch.autograd.grad(loss.sum(), parameters, materialize_grads=True))
-        updates, lengths = seeds.take("updates"), np.empty((len(self._networks), count))
+        updates = seeds.take("updates")
         updates += 1
-        for network, kernel, length in zip(self._networks, self._steps, lengths, strict=True):
+        if self._adam:  # Its corrections for the zeros that the moments start from.
+            rates, correction = rates / (1 - _BETA1**updates), (1 - _BETA2**updates) ** -0.5
+
+        lengths: list[Array] = []
+        clips = np.ones(count, np.float32)
+        for network in self._networks:
             seeds.outputs.pop(network.name, None)
-            own = [next(gradients).contiguous().numpy() for _ in network.trainable]
-            flat = tuple(gradient.reshape(count, -1) for gradient in own)
+            own = [
+                next(gradients).contiguous().numpy().reshape(count, -1) for _ in network.trainable
+            ]
+            if self._max_norm or not lengths:
+                lengths.append(np.sqrt(sum(np.vecdot(part, part) for part in own)))
+            if self._max_norm:
+                clips = np.minimum(self._max_norm / (lengths[-1] + 1e-6), 1)
             state = seeds.rows(network.trainable, ("", *MOMENTS))
-            kernel(flat, *state, rates, updates, self._max_norm, self._is_adam, length)
-        return np.asarray(lengths[0])
+            for gradient, weights, means, squares in zip(own, *state, strict=True):
+                if self._adam:
+                    self._adam(weights, gradient, means, squares, clips, rates, correction)
+                else:
+                    weights -= (rates * clips).astype(np.float32)[:, None] * gradient
+        return lengths[0]
 
 
-def step(
-    gradients: Parts,
-    weights: Parts,
-    means: Parts,
-    squares: Parts,
+def adam(
+    weights: Array,
+    gradients: Array,
+    means: Array,
+    squares: Array,
+    clips: Array,
     rates: Floats,
-    counts: Ints,
-    max_norm: float,
-    is_adam: bool,
-    lengths: Floats,
+    corrections: Floats,
 ) -> None:
-    """One network's step. It notes each seed's length of gradient."""
-    lengths[:] = 0
-    for gradient in gradients:
-        for seed in range(len(rates)):
-            lengths[seed] += _sum_of_squares(gradient, seed)
-    lengths **= 0.5
-    scales = np.empty((len(rates), 3), np.float32)  # Of the gradient, its mean and its size.
-    for seed in range(len(rates)):
-        scales[seed, 0] = min(max_norm / (lengths[seed] + 1e-6), 1)
-        scales[seed, 1] = rates[seed] / (1 - _BETA1 ** counts[seed] if is_adam else 1)
-        scales[seed, 2] = 1 / math.sqrt(1 - _BETA2 ** counts[seed])
-    for part in range(len(weights)):
-        if is_adam:
-            _adam(weights[part], gradients[part], means[part], squares[part], scales)
-        else:
-            _sgd(weights[part], gradients[part], scales)
-
-
-def _sum_of_squares(gradients: Array, seed: int) -> np.float32:
-    total = np.float32(0)
-    for at in range(gradients.shape[1]):
-        total += gradients[seed, at] * gradients[seed, at]
-    return total
-
-
-def _sgd(weights: Array, gradients: Array, scales: Array) -> None:
+    """The first four are [seed, number], and the rest are by seed."""
     for seed in range(len(weights)):
-        for at in range(weights.shape[1]):
-            weights[seed, at] -= scales[seed, 0] * scales[seed, 1] * gradients[seed, at]
-
-
-def _adam(weights: Array, gradients: Array, means: Array, squares: Array, scales: Array) -> None:
-    beta2, epsilon = np.float32(_BETA2), np.float32(_EPSILON)
-    rest1, rest2 = np.float32(1 - _BETA1), np.float32(1 - _BETA2)
-    for seed in range(len(weights)):
-        clip, rate, correction = scales[seed, 0], scales[seed, 1], scales[seed, 2]
+        clip, rate, correction = clips[seed], np.float32(rates[seed]), np.float32(corrections[seed])
         for at in range(weights.shape[1]):
             gradient = clip * gradients[seed, at]
-            mean = means[seed, at] + rest1 * (gradient - means[seed, at])
-            square = beta2 * squares[seed, at] + rest2 * gradient * gradient
+            mean = means[seed, at] + _MEAN_RATE * (gradient - means[seed, at])
+            square = squares[seed, at] + _SQUARE_RATE * (gradient * gradient - squares[seed, at])
             means[seed, at], squares[seed, at] = mean, square
-            weights[seed, at] -= rate * mean / (np.sqrt(square) * correction + epsilon)
+            weights[seed, at] -= rate * mean / (math.sqrt(square) * correction + _EPSILON)
 
 
 def first_gradient(means: Array) -> Array:

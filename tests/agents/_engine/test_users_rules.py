@@ -99,3 +99,24 @@ def test_functions_that_call_each_other():
         0,
         1,
     ]
+
+
+def test_ctrl_c_gets_out_of_an_endless_rule_in_python_too(python):
+    script = """
+import os, signal, threading
+from maze_agents import QLearning
+def act(learner, state, episode, stream):
+    while learner.q[0, 0] > -1:
+        learner.q[0, 1] += 1
+    return 0
+class Endless(QLearning):
+    rule = act, QLearning.rule[1]
+agent = Endless("Maze16-v0")
+agent.engine.prepare()
+threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    agent.train()
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert python("-c", script, timeout=120) == "stopped\n"

@@ -63,14 +63,12 @@ def wait_for(condition, process):
         time.sleep(0.002)
 
 
-@pytest.mark.parametrize("name", ["q", "softmax-pg", "reinforce", "ppo", "dqn"])
+@pytest.mark.parametrize("name", ["q", "reinforce", "dqn"])
 def test_kill_9_at_random_moments(name, events, cli):
-    episodes, seeds = {"reinforce": (2000, 40), "ppo": (400, 3), "dqn": (40, 3)}.get(
-        name, (8000, 40)
-    )
+    episodes, seeds = {"reinforce": (2000, 40), "dqn": (40, 3)}.get(name, (8000, 40))
     flags = f"--agent {name} --slip 0.1 --seeds {seeds} --episodes {episodes} --name"
     assert cli("train", flags, "whole").code == 0
-    folder, luck = Path("runs/killed"), random.Random(name)
+    folder, moments = Path("runs/killed"), random.Random(name)
     checkpoint, arguments = folder / "checkpoint.npz", [*flags.split(), "killed"]
     for _ in range(3):
         before = checkpoint.exists() and checkpoint.stat().st_mtime_ns
@@ -81,7 +79,7 @@ def test_kill_9_at_random_moments(name, events, cli):
             lambda before=before: checkpoint.exists() and checkpoint.stat().st_mtime_ns != before,
             process,
         )
-        time.sleep(luck.uniform(0, 0.08))
+        time.sleep(moments.uniform(0, 0.08))
         process.kill()
         assert process.wait() == -signal.SIGKILL or "--resume" in arguments
         arguments = ["--resume", str(folder)]

@@ -44,7 +44,8 @@ def abandonably(work: Callable[[slice], None], parts: Sequence[slice]) -> None:
 
     def run(part: slice, future: Future[None]) -> None:
         try:
-            future.set_result(work(part))
+            work(part)
+            future.set_result(None)
         except BaseException as error:
             future.set_exception(error)
 

@@ -64,9 +64,7 @@ class Settings(Checked):
 
     episodes: int = setting(
         None,
-        "episodes for each seed (default: on Maze16, 100 for agents that learn Q-values and 1000 "
-        "for policy gradients; on other mazes, 30 for each reachable cell; on other envs, "
-        "10000, or 1000 for Box observations)",
+        "episodes for each seed. Off Maze16, the default is fitted to the task",
         1,
         10**12,
     )
@@ -77,8 +75,7 @@ class Settings(Checked):
     seeds: int = setting(1, "how many independent learners to train, from --seed up", 1, 10**7)
     max_steps: int = setting(
         None,
-        "the time limit of an episode (default: the env's own; if it has none, three times the "
-        "mean length of a random walk, within 1000 and 10000000; see docs/defaults.md)",
+        "the time limit of an episode (default: the env's own, or one that fits the task)",
         1,
         MAX_STEPS,
     )

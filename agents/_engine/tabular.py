@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
 
@@ -69,8 +68,12 @@ class TabularEngine(Engine[SettingsType]):
         return {**vars(self), "_loop": None}
 
     def _fields(self, seeds: int | slice) -> dict[str, object]:
-        settings = asdict(self.settings)
-        del settings["defaults"]  # Passing text to compiled code is slow, and no rule needs this.
+        settings = {
+            name: value
+            for name, value in vars(self.settings).items()
+            # Text slows compiled code, and no rule needs the name of the defaults.
+            if isinstance(value, int | float | str | tuple | None) and name != "defaults"
+        }
         return settings | {name: self.arrays[name][seeds] for name in self._memory_names}
 
     def _advance(self, until: int, tally: Tally, deadline: float) -> None:

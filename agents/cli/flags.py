@@ -19,7 +19,7 @@ from maze_gym import InputError
 
 from ..experiment.env_settings import MazeSettings
 from ..experiment.grid import DEFAULT_SEEDS, text_of
-from ..registry import AGENTS, settings_class
+from ..registry import AGENTS, agent_class, settings_class
 from ..settings import Checked, Settings, kinds
 
 _SIZES = tuple[int, ...]
@@ -123,6 +123,9 @@ def _add_agent_flags(parser: ArgumentParser, named: list[str], grid: bool) -> No
     """Flags go under the agents that have them. If agents are named, only theirs are shown."""
     chosen = _settings_of(named or AGENTS)
     shown = _by_flag(chosen)
+    for agent, setting in shown["episodes"].items():
+        usual = setting.default or f"{agent_class(agent).maze16_episodes}"
+        shown["episodes"][agent] = setting._replace(default=usual)
     if grid:
         shown["seeds"] = dict.fromkeys(
             chosen, _Setting(int, "seeds for each trial", f"{DEFAULT_SEEDS}")

@@ -68,7 +68,7 @@ def run(parsed: Namespace) -> None:
         path = path if table.terminal[path[-1]] else []  # The likeliest moves may go in circles.
     if out:
         heat, label = solution.values, "optimal value"
-        if solution.scale.log_unit.min() < math.log(1e-12):  # Values would all look alike.
+        if _mostly_alike(heat[~table.terminal & np.isfinite(heat)]):
             heat, label = -table.steps_to_goal, "steps to a goal, negated"
         picture = draw_picture(maze, evenly(solution.optimal_actions), heat, path, label)
         save_picture(out, picture, maze, path)
@@ -77,6 +77,12 @@ def run(parsed: Namespace) -> None:
     horizon = f" within {counted(solution.horizon, 'step')}" if solution.horizon else ""
     print(f"Optimal value of the start{horizon}, at γ = {solution.gamma}: {_value_text(solution)}")
     print(summary(maze, table))
+
+
+def _mostly_alike(values: Floats) -> bool:
+    """Far from the goal, discounted values are too close together for shades to tell apart."""
+    low, median, high = np.percentile(values, [0, 50, 100]) if len(values) else (0, 0, 0)
+    return bool(median - low < 0.02 * (high - low))
 
 
 def _value_text(solution: "Solution") -> str:

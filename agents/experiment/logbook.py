@@ -14,7 +14,7 @@ from ..registry import AGENTS, settings_to_store, stored_name
 from ..settings import kinds
 from .board import Board
 from .env_settings import MazeSettings
-from .pictures import policy_picture
+from .pictures import Pictures
 from .plan import Plan
 
 _PICTURES = 9  # And one of the untrained agent. TensorBoard shows ten.
@@ -22,8 +22,8 @@ _METRICS = "exact/solved", "exact/regret", "exact/greedy_regret", "episode/retur
 
 
 class Logbook:
-    def __init__(self, board: Board, last_exact_point: int) -> None:
-        self._board = board
+    def __init__(self, board: Board, last_exact_point: int, pictures: Pictures) -> None:
+        self._board, self._pictures = board, pictures
         self._pictured = set(np.linspace(0, last_exact_point, _PICTURES + 1).round().tolist())
 
     def begin(self, folder: Path, plan: Plan, agent: Agent) -> None:
@@ -48,7 +48,7 @@ class Logbook:
         if snapshot.exact_point in self._pictured:
             agent, episode = snapshot.agent, snapshot.episode
             if agent.task.states:
-                picture = policy_picture(agent, [])
+                picture = self._pictures.policy()
                 self._board.image(episode, "policy/over_values", encode_png(picture), picture.size)
             for name, values in agent.weights().items():
                 self._board.histogram(episode, f"weights/{name}", values)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from maze_gym.drawing.picture import encode_png, encode_walk
+from maze_gym.drawing.picture import encode_png
 from maze_gym.exact.tables import Env
 
 from .._engine.recorder import Points, Recorder
@@ -20,7 +20,7 @@ from .curves import as_csv
 from .files import exclusive, new_folder, write, write_json
 from .folder import Run, find_run
 from .logbook import Logbook
-from .pictures import greedy_path, policy_picture
+from .pictures import Pictures, greedy_path
 from .plan import Plan
 from .results import write_results
 from .stopping import stop_requests
@@ -93,7 +93,9 @@ class Training:
             logged = self._restore()
             if not Run(self.folder).finished:
                 with Board(self.folder, keep=logged) as self._board:
-                    self._logbook = Logbook(self._board, len(self.recorder.exact_rows) - 1)
+                    self._pictures = Pictures(self.recorder)
+                    last = len(self.recorder.exact_rows) - 1
+                    self._logbook = Logbook(self._board, last, self._pictures)
                     if logged == 0:
                         self._begin_log()
                     self._train(watch)
@@ -154,10 +156,9 @@ class Training:
     def _finish(self) -> None:
         agent, encoded, path = self.agent, None, greedy_path(self.agent)
         if agent.task.states:
-            picture = policy_picture(agent, path)
-            encoded = encode_png(picture)
-            if agent.task.maze and path:
-                walk = encode_walk(picture, agent.task.maze, path)
+            picture = self._pictures.policy(path)
+            encoded = encode_png(picture, agent.task.maze)
+            if walk := self._pictures.walk(picture, path):
                 self._board.image(agent.episode, "policy/final_walk", walk, picture.size)
         self._board.sync()
         write_results(self.folder, self.recorder, encoded, path)

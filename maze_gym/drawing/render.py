@@ -2,36 +2,50 @@
 
 import os
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from ..maze import Maze
-from .picture import draw_agent, draw_picture
+from ..arrays import Array
+from ..floor_plan import FloorPlan
+from .chart import Chart
+from .painter import Painter
+from .palette import COLOURS
 from .text import draw_text
 
+if TYPE_CHECKING:
+    from pygame.time import Clock
+
 _MAX_WINDOW = 1000  # Pixels a side.
+_LARGEST_PITCH = 72  # Frames are drawn at every step, so they stay small.
 
 
 class Renderer:
-    def __init__(self, maze: Maze, mode: str | None, frames_per_second: int) -> None:
+    def __init__(self, maze: FloorPlan, mode: str | None, frames_per_second: int) -> None:
         self._maze, self._mode, self._frames_per_second = maze, mode, frames_per_second
-        self._clock: Any = None
+        self._clock: Clock | None = None
 
     @cached_property
-    def _background(self) -> Image.Image:
-        return draw_picture(self._maze).convert("RGB")
+    def _painter(self) -> Painter:
+        return Painter(Chart.of_maze(self._maze), largest_pitch=_LARGEST_PITCH)
 
-    def render(self, state: int | None) -> Any:
+    @cached_property
+    def _background(self) -> tuple[Array, Array]:
+        """As palette numbers, and as RGB."""
+        picture = self._painter.paint()
+        return np.asarray(picture), np.asarray(picture.convert("RGB"))
+
+    def render(self, state: int | None) -> str | Array | None:
         if self._mode == "ansi":
             return draw_text(self._maze, agent=state) + "\n"
-        frame = self._background
+        pixels, frame = self._background[0], self._background[1].copy()
         if state is not None:
-            frame = draw_agent(frame, self._maze, state)
+            box, agent = self._painter.agent_on(pixels, state)
+            frame[box] = COLOURS.take(agent, axis=0)
         if self._mode == "rgb_array":
-            return np.array(frame)
-        self._show(frame)
+            return frame
+        self._show(Image.fromarray(frame))
         return None
 
     def _show(self, frame: Image.Image) -> None:

@@ -8,7 +8,7 @@ from ..arrays import Array, Bools
 from ..floor_plan import Cell, FloorPlan
 
 _MARKS = " #SGT"  # By `Cell`.
-_ARROWS = "↑→↓←"
+ARROWS = "↑→↓←"  # By `Action`.
 
 
 def draw_text(
@@ -35,7 +35,7 @@ def draw_text(
     if best is not None:
         walked = np.isin(maze.cells, (Cell.FLOOR, Cell.START))
         best = best[maze.states[walked]]
-        count, arrows = best.sum(axis=1), _codes(_ARROWS)
+        count, arrows = best.sum(axis=1), _codes(ARROWS)
         left[walked] = middle[walked]
         middle[walked] = np.where(count > 2, ord("·"), arrows[best.argmax(axis=1)])
         right[walked] = np.where(count == 2, arrows[3 - best[:, ::-1].argmax(axis=1)], ord(" "))

@@ -5,6 +5,7 @@ from typing import TypedDict, Unpack
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..drawing.chart import toy_text_chart
 from ..errors import InputError, checked_number
 from ..maze import Maze
 from .estimates import WorstError, as_q_table, as_state_values, errors, presence, worst_error
@@ -85,6 +86,7 @@ def grade(
     return Grade(
         standard=standard,
         maze=maze_of(env),
+        chart=toy_text_chart(env),
         policy=chances,
         evaluation=evaluation,
         faults=faults,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, row_max
+from ..drawing.chart import Chart
 from ..maze import Action, Maze, Position
 from ..wording import counted
 from .arrival import chance_of_goal
@@ -39,6 +40,7 @@ class Grade:
 
     standard: Standard
     maze: Maze | None
+    chart: Chart | None  # For an env that is no maze, but can be drawn as one.
     policy: Floats
     evaluation: Evaluation  # As from `evaluate`, so with no time limit.
     faults: Ints  # [start]
@@ -92,11 +94,12 @@ class Grade:
 
     def picture(self) -> "Image.Image":
         """The policy's arrows over each cell's share of the regret."""
-        from ..drawing.picture import draw_picture, draw_policy_grid
+        from ..drawing.picture import draw_chart, draw_policy_grid
 
-        if self.maze is None:
+        chart = Chart.of_maze(self.maze) if self.maze else self.chart
+        if chart is None or chart.plan.open.sum() < len(self.policy):  # It might hide a mistake.
             return draw_policy_grid(self.policy)
-        return draw_picture(self.maze, self.policy, self.shares, heat_label="share of the regret")
+        return draw_chart(chart, self.policy, self.shares, heat_label="share of the regret")
 
     def _ranked(self) -> Ints:
         return np.argsort(-self.shares, kind="stable")[: np.count_nonzero(self.shares)]

@@ -6,7 +6,6 @@ The curves have our tags and our x axis, episodes, so they overlay our agents in
 """
 
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -49,12 +48,11 @@ class LogExactRegret(BaseCallback):
             if self.episodes % self.every == 1:
                 values |= self.scorer(policy_of(self.model))
             self.board.scalars(self.episodes, values)
-            self.board.flush()
         return True
 
 
 def train(name: str, model: BaseAlgorithm, env: gymnasium.Env[int, int], out: Path) -> None:
-    with Board(out / f"{time.strftime('%Y%m%d-%H%M%S')}-sb3-{name}") as board:
+    with Board(out / f"sb3-{name}") as board:
         model.learn(24_000, callback=LogExactRegret(board, maze_gym.Scorer(env, GAMMA)))
     print(name, maze_gym.grade(env, lambda state: model.predict(state, deterministic=True)))
 

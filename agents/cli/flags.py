@@ -90,7 +90,7 @@ def add_run_flags(parser: ArgumentParser, arguments: list[str], grid: bool = Fal
         help="where the new folder is made (default: runs)",
     )
     parser.add_argument(
-        "--name", default=SUPPRESS, help="the new folder's name (default: from the date and time)"
+        "--name", default=SUPPRESS, help="the new folder's name (default: from the flags)"
     )
     parser.add_argument(
         "--exact-points", default=SUPPRESS, **_parsing("exact_points", [int], grid),

@@ -5,7 +5,6 @@ import math
 import os
 import re
 import sys
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
@@ -15,6 +14,7 @@ from typing import Any, BinaryIO
 from maze_gym.errors import InputError
 
 from .held_files import newest, put_in_place
+from .open_boards import wait_until_forgotten
 
 FORMAT_VERSION = 2
 
@@ -22,18 +22,28 @@ _NAME_LENGTH, _NAME_BYTES = 120, 240  # File systems allow 255 bytes, and a numb
 _DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³])(\.|$)", re.IGNORECASE)
 
 
-def new_folder(parent: Path, name: str, dated: bool = True) -> Path:
-    """A folder that did not exist, even if another process asks for the same name at once."""
-    parent.mkdir(parents=True, exist_ok=True)
-    stem = safe_name(f"{time.strftime('%Y%m%d-%H%M%S')}-{name}" if dated else name)
-    for number in count(1):
-        folder = parent / (stem if number == 1 else f"{stem}-{number}")
+def new_folder(parent: Path, name: str) -> Path:
+    return first_free(parent / safe_name(name))
+
+
+def first_free(wanted: Path) -> Path:
+    """Make a folder that did not exist, even if another process wants the same one at once."""
+    wait_until_forgotten(wanted.parent)
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    for folder in numbered(wanted):
         try:
             folder.mkdir()
             break
         except FileExistsError:
             continue
     return folder
+
+
+def numbered(folder: Path) -> Iterator[Path]:
+    """The folder, and then the ones that stand in for it when it is taken."""
+    yield folder
+    for number in count(2):
+        yield folder.with_name(f"{folder.name}-{number}")
 
 
 def safe_name(text: str) -> str:

@@ -11,15 +11,17 @@ from maze_gym.exact.tables import Env
 
 from .._engine.recorder import Points, Recorder
 from .._engine.training import Snapshot, recorded
-from ..registry import AgentSpec, stored_name
+from ..registry import AgentSpec
 from ..settings import Code
 from . import checkpoint, folder
-from .board import EVENTS, Board
 from .checkpoint import Checkpoint, write_checkpoint
 from .curves import as_csv
+from .event_file import EventFile, event_path
 from .files import exclusive, new_folder, write, write_json
 from .folder import Run, find_run
+from .hparams import Place, run_row, trial_row
 from .logbook import Logbook
+from .names import run_name
 from .pictures import Pictures, greedy_path
 from .plan import Plan
 from .results import write_results
@@ -53,6 +55,7 @@ def resume(
 
 class Training:
     folder: Path
+    place: Place | None = None  # In a sweep.
 
     def __init__(self, plan: Plan) -> None:
         # This also compiles, so a mistake in a rule leaves no folder.
@@ -62,8 +65,7 @@ class Training:
     @classmethod
     def start(cls, plan: Plan, out: Path, name: str | None = None) -> "Training":
         training = cls(plan)
-        usual = f"{stored_name(type(training.agent))}-{plan.label}"
-        training.settle(new_folder(out, name or usual, dated=not name))
+        training.settle(new_folder(out, name or run_name(plan, type(training.agent))))
         return training
 
     @classmethod
@@ -78,13 +80,13 @@ class Training:
         training.folder = run.folder
         return training
 
-    def settle(self, place: Path) -> None:
+    def settle(self, empty: Path) -> None:
         """Make an empty folder this run's."""
-        self.folder = place
+        self.folder = empty
         if self.agent.task.maze:
-            write(place / folder.MAZE, f"{self.agent.task.maze}\n")
+            write(empty / folder.MAZE, f"{self.agent.task.maze}\n")
         write_json(
-            place / folder.SETTINGS, self.plan.describe(self.agent, self.recorder.exact_points)
+            empty / folder.SETTINGS, self.plan.describe(self.agent, self.recorder.exact_points)
         )
 
     def run(self, watch: Watcher = lambda _: None) -> Run:
@@ -92,7 +94,7 @@ class Training:
         with exclusive(self.folder):
             logged = self._restore()
             if not Run(self.folder).finished:
-                with Board(self.folder, keep=logged) as self._board:
+                with EventFile(self.folder, keep=logged) as self._board:
                     self._pictures = Pictures(self.recorder)
                     last = len(self.recorder.exact_rows) - 1
                     self._logbook = Logbook(self._board, last, self._pictures)
@@ -125,7 +127,9 @@ class Training:
 
     def _begin_log(self) -> None:
         recorder = self.recorder
-        self._logbook.begin(self.folder, self.plan, self.agent)
+        self._logbook.begin(self.agent.settings.seeds)
+        if self.place is None:  # A trial's row waits for its results, as it cannot be changed.
+            self._board.hparams(run_row(self.plan, self.agent))
         if recorder.exact_points_done:  # A stopped run has lost its event file.
             tags = {tag: values for tag, values in recorder.curves.items() if "/" in tag}
             self._logbook.add_points(Points(recorder.episodes[: recorder.row + 1], tags))
@@ -145,13 +149,13 @@ class Training:
 
     def _restore(self) -> int:
         """Returns how many bytes of the event file belong to the restored state."""
-        path, events = self.folder / checkpoint.NAME, self.folder / EVENTS
+        path, events = self.folder / checkpoint.NAME, event_path(self.folder)
         if not path.exists():
             return 0
         stored = Checkpoint.read(path, advice="; remove it to run this folder again from the start")
         stored.restore(self.agent, self.recorder)
         logged = int(stored.header["logged"])
-        return logged if events.exists() and events.stat().st_size >= logged else 0
+        return logged if events and events.stat().st_size >= logged else 0
 
     def _finish(self) -> None:
         agent, encoded, path = self.agent, None, greedy_path(self.agent)
@@ -160,5 +164,10 @@ class Training:
             encoded = encode_png(picture, agent.task.maze)
             if walk := self._pictures.walk(picture, path):
                 self._board.image(agent.episode, "policy/final_walk", walk, picture.size)
+        if self.place:
+            row = trial_row(self.plan, agent, self.place, self.recorder.curves)
+            self._board.hparams(row, self.place.name)
+        else:  # It may be a trial that was resumed alone.
+            self._board.hparams(run_row(self.plan, agent))
         self._board.sync()
         write_results(self.folder, self.recorder, encoded, path)

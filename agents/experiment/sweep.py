@@ -14,9 +14,12 @@ from maze_gym.formats import LegendSource
 
 from .._engine.parallel import usable_cores
 from .env_settings import load_mazes
+from .event_file import event_path
 from .files import new_folder, read_json, reading, write, write_json
 from .folder import SETTINGS, SUMMARY, SWEEP, Run
 from .grid import Grid, Trial, check_runs_no_code, trials_of
+from .hparams import Place, places_of
+from .names import sweep_name
 from .plan import Plan
 from .run import Training
 from .stopping import become_worker
@@ -37,7 +40,7 @@ class Sweep:
         sweep = cls(out, grid)
         legend = cast(LegendSource | None, grid.get("legend", [None])[0])
         mazes = load_mazes(list(map(str, grid.get("maze", []))), legend)
-        sweep.folder = new_folder(out, name or "sweep", dated=not name)
+        sweep.folder = new_folder(out, name or sweep_name(grid))
         for index, maze in enumerate(mazes):
             write(sweep._maze_file(index), f"{maze}\n")
         write_json(sweep.folder / SWEEP, {"grid": grid})
@@ -74,12 +77,14 @@ class Sweep:
     ) -> dict[str, str]:
         """Run the unfinished trials. Returns the errors of those that failed, by name."""
         waiting = {trial.name: trial for trial in self.trials if not self.finished(trial)}
+        places = places_of(self.trials, self.folder.resolve().name)
         errors: dict[str, str] = {}
 
         def collect(trials: list[Trial], workers: int) -> None:
             threads = 1 if dask else max(usable_cores() // min(workers, len(trials)), 1)
             calls = [
-                joblib.delayed(_run_trial)(*self._job(trial, dask), threads) for trial in trials
+                joblib.delayed(_run_trial)(*self._job(trial, dask), places[trial.name], threads)
+                for trial in trials
             ]
             parallel = joblib.Parallel(
                 workers, return_as="generator_unordered", batch_size=1, initializer=become_worker
@@ -115,6 +120,8 @@ class Sweep:
         return trial.name, options, None if remote else (self.folder / trial.name).resolve()
 
     def _receive(self, name: str, files: dict[str, bytes]) -> None:
+        if files and (begun := event_path(self.folder / name)):
+            begun.unlink()  # The worker ran the trial from its start.
         for file in sorted(files, key=lambda file: file == SUMMARY):  # The summary goes last.
             (self.folder / name).mkdir(exist_ok=True)
             write(self.folder / name / Path(file).name, files[file])
@@ -142,15 +149,15 @@ def on_cluster(address: str | None) -> Iterator[None]:
 
 
 def _run_trial(
-    name: str, options: dict[str, object], folder: Path | None, threads: int
+    name: str, options: dict[str, object], folder: Path | None, place: Place, threads: int
 ) -> TrialReport:
     try:
         if folder is not None:
-            _training_in(folder, options, threads).run()
+            _training_in(folder, options, place, threads).run()
             return TrialReport(name)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch) / name
-            _training_in(folder, options, threads).run()
+            _training_in(folder, options, place, threads).run()
             return TrialReport(
                 name, files={file.name: file.read_bytes() for file in folder.glob("[!.]*")}
             )
@@ -159,7 +166,7 @@ def _run_trial(
         return TrialReport(name, str(error) if known else f"{type(error).__name__}: {error}")
 
 
-def _training_in(folder: Path, options: dict[str, object], threads: int) -> Training:
+def _training_in(folder: Path, options: dict[str, object], place: Place, threads: int) -> Training:
     if (folder / SETTINGS).exists():
         own = {name: str(options[name]) for name in ("agent", "env", "network") if name in options}
         training = Training.reopen(Run(folder), **own)
@@ -167,5 +174,5 @@ def _training_in(folder: Path, options: dict[str, object], threads: int) -> Trai
         training = Training(Plan.of(options))
         folder.mkdir(exist_ok=True)
         training.settle(folder)
-    training.agent.engine.threads = threads
+    training.place, training.agent.engine.threads = place, threads
     return training

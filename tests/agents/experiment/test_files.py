@@ -64,7 +64,7 @@ def test_a_held_checkpoint(held):
 
 @pytest.mark.parametrize("name", ["迷路", "Größe-2", "भूलभुलैया", "🐭", "alpha=0.1,b+c"])
 def test_names_are_kept(name):
-    assert new_folder(Path(), name, dated=False).name == name
+    assert new_folder(Path(), name).name == name
 
 
 @given(st.text(st.characters() | st.sampled_from("./\\:\ud800")), st.sampled_from([1, 300]))

@@ -108,7 +108,7 @@ def test_a_run_needs_neither_its_maze_file_nor_its_event_file(events):
     Path("mine.txt").write_text("S..\n.#G\n")
     whole, stopped = maze_agents.train(maze="mine.txt"), stop_part_way(maze="mine.txt")
     Path("mine.txt").unlink()
-    (stopped / "events.out.tfevents.maze-gym").unlink()
+    next(stopped.glob("*tfevents*")).unlink()
     maze_agents.resume(stopped)
     for tag in ("episode/length", "exact/regret"):
         assert events(stopped)[tag] == events(whole.folder)[tag]
@@ -200,7 +200,7 @@ def test_divergence_keeps_the_last_good_checkpoint(monkeypatch):
 
 
 @pytest.mark.parametrize("name", OF_FORMAT_1)
-def test_stopped_runs_of_format_1_end_as_their_own_release_ended_them(name):
+def test_stopped_runs_of_format_1_end_as_their_own_release_ended_them(name, events):
     """Most were stopped in mid-episode. Beside each is what that release went on to find."""
     stored = STORED / "format-1-stopped"
     run = maze_agents.resume(shutil.copytree(stored / name, Path(name)))
@@ -210,6 +210,11 @@ def test_stopped_runs_of_format_1_end_as_their_own_release_ended_them(name):
     for column in ("steps", "successes", "final_return"):
         np.testing.assert_allclose(run.seeds[column], expected[column])
     assert np.isfinite(run.curves["episode/length"][1:]).all()
+    logged = events(run.folder)
+    for tag in ("episode/length", "exact/regret"):
+        episodes = run.curves["episode"][np.isfinite(run.curves[tag])]
+        assert [step for step, _ in logged[tag]] == episodes.tolist()
+    assert "Overview/1 regret" not in logged  # It would lack the first half.
 
 
 @pytest.mark.parametrize("name", OF_FORMAT_1)

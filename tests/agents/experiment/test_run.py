@@ -117,4 +117,4 @@ def test_large_seeds_are_written_whole():
 
 def test_folders_are_always_new_and_names_stay_inside():
     assert len({new_folder(Path("runs"), "q") for _ in range(5)}) == 5
-    assert new_folder(Path("runs"), "../../etc", dated=False) == Path("runs/etc")
+    assert new_folder(Path("runs"), "../../etc") == Path("runs/etc")

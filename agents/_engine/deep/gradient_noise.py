@@ -1,7 +1,5 @@
 """How an update's sampled gradient stands to the exact one, for `--check-gradient`."""
 
-from typing import Any
-
 import numpy as np
 import torch
 
@@ -11,7 +9,7 @@ from maze_gym.streams import seed_words
 from ...checks.gradients import exact_weights
 from ..tally import Tally
 from . import cohort
-from .engine import DeepEngine, one_torch_thread
+from .engine import DeepEngine, SettingsType, one_torch_thread
 from .network import EVERY
 from .optimizer import MOMENTS, first_gradient
 from .sampler import Behaviour
@@ -20,7 +18,7 @@ _SAMPLES = 16
 
 
 def gradient_noise(
-    engine: DeepEngine[Any], behaviour: Behaviour, twin: DeepEngine[Any]
+    engine: DeepEngine[SettingsType], behaviour: Behaviour, twin: DeepEngine[SettingsType]
 ) -> dict[str, Floats]:
     """By seed: the mean cosine of a batch's gradient with the exact one, and its total variance.
 
@@ -41,7 +39,7 @@ def gradient_noise(
     return {"gradient_cosine": cosines / _SAMPLES, "gradient_variance": spread / (_SAMPLES - 1)}
 
 
-def _exact(engine: DeepEngine[Any], behaviour: Behaviour, block: slice) -> Floats:
+def _exact(engine: DeepEngine[SettingsType], behaviour: Behaviour, block: slice) -> Floats:
     assert engine.task.transitions is not None
     policies = engine.in_every_state(behaviour, block, are_chances=True)
     weights = exact_weights(engine.task.transitions, policies, engine.settings.gamma)
@@ -53,7 +51,9 @@ def _exact(engine: DeepEngine[Any], behaviour: Behaviour, block: slice) -> Float
     return np.concatenate([part.reshape(len(seeds), -1) for part in parts], axis=1, dtype=float)
 
 
-def _sampled(engine: DeepEngine[Any], twin: DeepEngine[Any], until: int) -> Floats:
+def _sampled(
+    engine: DeepEngine[SettingsType], twin: DeepEngine[SettingsType], until: int
+) -> Floats:
     for name in engine.arrays.keys() - {"stream", "env_stream"}:
         twin.arrays[name][...] = 0 if name.endswith(MOMENTS) else engine.arrays[name]
     tally = Tally.empty(twin.settings.seeds, len(twin.signals))

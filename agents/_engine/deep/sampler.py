@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Protocol, cast
 
 import numpy as np
 import torch
@@ -65,7 +65,11 @@ def taking(turn: Turn) -> Iterator[None]:
         TURN.reset(token)
 
 
-def act(learner: Any, state: int, episode: int, stream: Stream) -> int:
+class Actor(Protocol):
+    thresholds: Array  # [state, action]: the policy, as `fill_thresholds` leaves it.
+
+
+def act(learner: Actor, state: int, episode: int, stream: Stream) -> int:
     return draw_by_thresholds(learner.thresholds[state], stream)
 
 
@@ -103,7 +107,7 @@ class Sampler:
         """The settings and arrays that the recorder uses."""
         raise NotImplementedError
 
-    def _recorder(self) -> Callable[[Any, Step, Stream], float]:
+    def _recorder(self) -> Callable[..., float]:
         raise NotImplementedError
 
     def _run_compiled(
@@ -128,9 +132,9 @@ class Sampler:
         def look_up(state: int) -> int:
             return choose(policies[0, :, state].tolist(), uniform(stream))
 
-        def ask(observation: Any) -> int:
+        def ask(observation: int | Array) -> int:
             members.wants_gradients = False  # Quicker than `no_grad`, once for every step.
-            chances = behaviour(torch.from_numpy(observation[None, None]))
+            chances = behaviour(torch.from_numpy(cast(Array, observation)[None, None]))
             members.wants_gradients = True
             return choose(chances.tolist()[0][0], uniform(stream))
 

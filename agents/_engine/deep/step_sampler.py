@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,20 +16,29 @@ from maze_gym.streams import Stream, below, python_stream
 from ...deep.steps import Steps
 from ...settings import Settings
 from ...step import Step
-from ..compiled_loop import learner_class
 from ..engine import Engine
 from . import cohort
 from .sampler import TURN, Behaviour, Paused, Sampler, Turn
 
-_COLUMNS = "states", "actions", "rewards", "next_states", "terminated", "truncated"
+
+class Ring(NamedTuple):
+    """One seed's. The columns are those of `Steps`."""
+
+    written: Array  # An array of one: how many steps, in all.
+    states: Array
+    actions: Array
+    rewards: Array
+    next_states: Array
+    terminated: Array
+    truncated: Array
 
 
-def record(learner: Any, step: Step, stream: Stream) -> float:
-    at = learner.written[0] % len(learner.actions)
-    learner.states[at], learner.next_states[at] = step.state, step.next_state
-    learner.actions[at], learner.rewards[at] = step.action, step.reward
-    learner.terminated[at], learner.truncated[at] = step.terminated, step.truncated
-    learner.written[0] += 1
+def record(ring: Ring, step: Step, stream: Stream) -> float:
+    at = ring.written[0] % len(ring.actions)
+    ring.states[at], ring.next_states[at] = step.state, step.next_state
+    ring.actions[at], ring.rewards[at] = step.action, step.reward
+    ring.terminated[at], ring.truncated[at] = step.terminated, step.truncated
+    ring.written[0] += 1
     return 0.0
 
 
@@ -41,7 +50,7 @@ def draw_places(words: Array, seeds: Ints, written: Array, capacity: int, places
             places[turn, draw] = seed * capacity + below(held, stream)
 
 
-class _Ring(Sampler):
+class _RingSampler(Sampler):
     def __init__(
         self, engine: Engine[Settings], behaviour: Behaviour, steps: int, capacity: int
     ) -> None:
@@ -55,14 +64,14 @@ class _Ring(Sampler):
             states = np.zeros((capacity, task.spaces.inputs), np.float32)
         actions = np.zeros(capacity, np.min_scalar_type(task.spaces.actions))
         flags = np.zeros(capacity, bool)
-        columns = states, actions, np.zeros(capacity, np.float32), states, flags, flags
-        named = {"written": np.array([0]), **dict(zip(_COLUMNS, columns, strict=True))}
-        engine.allocate({f"batch_{name}": array for name, array in named.items()})
+        rewards = np.zeros(capacity, np.float32)
+        ring = Ring(np.array([0]), states, actions, rewards, states, flags, flags)
+        engine.allocate({f"batch_{name}": array for name, array in ring._asdict().items()})
 
-    def _fields(self) -> dict[str, Any]:
-        return {name: self._engine.arrays[f"batch_{name}"] for name in ("written", *_COLUMNS)}
+    def _fields(self) -> dict[str, object]:
+        return {name: self._engine.arrays[f"batch_{name}"] for name in Ring._fields}
 
-    def _recorder(self) -> Callable[[Any, Step, Stream], float]:
+    def _recorder(self) -> Callable[..., float]:
         return record
 
     def _fill(self) -> None:
@@ -90,11 +99,11 @@ class _Ring(Sampler):
     @np.errstate(over="ignore")  # Reported as divergence.
     def _fill_plain(self, turn: Turn, seed: int, quotas: Ints) -> None:
         """The seeds share the env, so it pauses only between episodes."""
-        engine, fields = self._engine, self._fields()
-        learner = learner_class(tuple(fields))(*(array[seed] for array in fields.values()))
+        engine = self._engine
+        ring = Ring(*(engine.arrays[f"batch_{name}"][seed] for name in Ring._fields))
         stream = python_stream(engine.arrays["stream"][seed])
         for left in reversed(range(quotas[0])):
-            record(learner, self._next_step(turn, seed), stream)
+            record(ring, self._next_step(turn, seed), stream)
             quotas[0] = left
             if not turn.episode and (
                 engine.episodes[seed] >= turn.until or time.monotonic() > turn.deadline
@@ -103,7 +112,7 @@ class _Ring(Sampler):
 
     def _steps_at(self, places: Ints) -> Steps:
         columns = []
-        for name in _COLUMNS:
+        for name in Ring._fields[1:]:
             ring = self._engine.arrays[f"batch_{name}"]
             column = ring.reshape(-1, *ring.shape[2:]).take(places, axis=0)
             is_index = column.dtype.kind == "u"
@@ -111,7 +120,7 @@ class _Ring(Sampler):
         return Steps(*columns)
 
 
-class StepSampler(_Ring):
+class StepSampler(_RingSampler):
     def __init__(self, engine: Engine[Settings], behaviour: Behaviour, steps: int) -> None:
         super().__init__(engine, behaviour, steps, capacity=steps)
 
@@ -122,7 +131,7 @@ class StepSampler(_Ring):
         return self._steps_at(firsts + np.arange(self._capacity))
 
 
-class Replay(_Ring):
+class Replay(_RingSampler):
     def __init__(
         self, engine: Engine[Settings], behaviour: Behaviour, steps: int, capacity: int
     ) -> None:

@@ -20,18 +20,22 @@ if TYPE_CHECKING:
     from .checks.gradients import exact_gradient
     from .experiment.board import Board
     from .experiment.checkpoint import load, save
+    from .experiment.folder import Run
     from .experiment.run import resume, train
+    from .experiment.seed_table import seed_curves
 else:  # Loaded on first use, so that `--help` waits for neither SciPy nor torch.
     __getattr__ = lazy_getattr(
         __name__,
         {
             "Board": "experiment.board",
+            "Run": "experiment.folder",
             "check_gradient": "checks.gradient_check",
             "exact_gradient": "checks.gradients",
             "learning_curves": "_engine.training",
             "load": "experiment.checkpoint",
             "resume": "experiment.run",
             "save": "experiment.checkpoint",
+            "seed_curves": "experiment.seed_table",
             "snapshots": "_engine.training",
             "train": "experiment.run",
         },
@@ -45,6 +49,7 @@ __all__ = [
     "DynaQ",
     "QLearning",
     "Reinforce",
+    "Run",
     "Sarsa",
     "SoftmaxPolicyGradient",
     "check_gradient",
@@ -53,6 +58,7 @@ __all__ = [
     "load",
     "resume",
     "save",
+    "seed_curves",
     "snapshots",
     "train",
 ]

@@ -12,6 +12,7 @@ from maze_gym.exact.tables import fitting_limit_replaced
 from ..agent import Agent
 from .curves import Curves, over_seeds
 from .parallel import blocks, in_parallel
+from .seed_curves import SeedCurves
 from .tally import DISCOUNTED_RETURN, LENGTH, RETURN, SIGNAL_COUNT, SIGNALS, SLOTS, SUCCESS, Tally
 
 MAX_POINTS = 1000
@@ -62,6 +63,11 @@ class Recorder:
             "scores": np.full((len(Scores._fields), seeds), np.nan),
             "steps_until_solved": np.full(seeds, np.inf),
         }
+        self._has_goal = bool(task.transitions or task.maze)
+        scored_rows, numbers = self.exact_rows if self.scorer else [], agent.engine.seed_numbers
+        # A run that began in format 1 has none.
+        self.seed_curves: SeedCurves | None
+        self.seed_curves = SeedCurves(self.episodes, scored_rows, numbers, self._has_goal)
         agent.engine.prepare()
 
     @property
@@ -98,6 +104,8 @@ class Recorder:
             by_seed |= {
                 f"exact/{name}": row for name, row in zip(Scores._fields, scores, strict=True)
             }
+            if self.seed_curves:
+                self.seed_curves.score(self.row, self.agent.engine.steps, scores)
             # A seed counts as solved from the point after which it never slips back.
             since = self.arrays["steps_until_solved"]
             earliest = np.minimum(since, self.agent.engine.steps)
@@ -130,8 +138,11 @@ class Recorder:
 
     def _count(self, rows: Array) -> Curves:
         agent, tally, slots = self.agent, self._tally.sums, (rows - 1) % SLOTS
-        sums = np.moveaxis(tally[:, slots], 2, 0)
+        by_row = tally[:, slots]
         tally[:, slots] = 0
+        if self.seed_curves:
+            self.seed_curves.count(rows, by_row, self.episodes[rows[-1]])
+        sums = np.moveaxis(by_row, 2, 0)
         sizes = self.episodes[rows] - self.episodes[rows - 1]
         for row, length in zip(rows, sums[LENGTH].mean(axis=0), strict=True):
             self.curves["steps"][row] = self.curves["steps"][row - 1] + length
@@ -145,7 +156,7 @@ class Recorder:
         added |= over_seeds("episode/length", sums[LENGTH] / sizes)
         if _DISCOUNTED in self.curves:  # A run that began in format 1 has not been summing it.
             added |= over_seeds(_DISCOUNTED, sums[DISCOUNTED_RETURN] / sizes)
-        if agent.task.transitions or agent.task.maze:
+        if self._has_goal:
             added |= over_seeds("episode/success", sums[SUCCESS] / sizes)
         counts = sums[SIGNAL_COUNT]
         with np.errstate(invalid="ignore"):  # A window in which no seed made an update is a gap.

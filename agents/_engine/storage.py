@@ -7,6 +7,7 @@ from maze_gym.arrays import Array
 from ..agent import Agent
 from .migrations import upgraded_arrays
 from .recorder import Recorder
+from .seed_curves import GROUP
 
 
 def arrays_of(agent: Agent, recorder: Recorder | None) -> dict[str, Array]:
@@ -18,6 +19,8 @@ def restore(
     stored: Mapping[str, Array], version: int, agent: Agent, recorder: Recorder | None
 ) -> str | None:
     """Returns the name of an array that does not fit, if there is one."""
+    if recorder and not any(name.startswith(GROUP) for name in stored):
+        recorder.seed_curves = None  # Their beginning is lost.
     targets = _fixed_arrays(agent, recorder)
     stored = upgraded_arrays(stored, version, targets)
     for name, target in targets.items():
@@ -33,9 +36,12 @@ def restore(
 
 
 def _fixed_arrays(agent: Agent, recorder: Recorder | None) -> dict[str, Array]:
-    return _named("agent", agent.engine.arrays) | _named(
-        "recorder", recorder.arrays if recorder else {}
-    )
+    arrays = _named("agent", agent.engine.arrays)
+    if recorder:
+        arrays |= _named("recorder", recorder.arrays)
+    if recorder and recorder.seed_curves:
+        arrays |= _named(GROUP, recorder.seed_curves.arrays)
+    return arrays
 
 
 def _named(group: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

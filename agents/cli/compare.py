@@ -1,22 +1,33 @@
-"""Compare finished runs: one figure of learning curves, and a table."""
+"""Compare finished runs: learning curves and a ranked table for each maze."""
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from maze_gym import InputError
 
 from ..experiment.files import new_folder
-from ..experiment.folder import Run, find_runs
+from ..experiment.folder import MAZE, SETTINGS, Run, find_runs, labelled
 from ..experiment.held_files import newest
 from .terminal import output_path, print_rows, warn_of_differences
 
+if TYPE_CHECKING:
+    from ..experiment.comparison import AnyRun, Ranked
+
 _MAX_PAIRED = 12
+# A column of each seed's results, the sign that makes lower better, and its name in print.
+_EXACT_MEASURES = [("regret", 1, "final regret"), ("steps_until_solved", 1, "steps until solved")]
+_OTHER_MEASURES = [("final_return", -1, "final return")]
 
 
 def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
     parser.add_argument(
-        "runs", nargs="+", metavar="RUN", help="run folders, or folders that hold runs"
+        "runs",
+        nargs="+",
+        metavar="RUN",
+        help="run folders, folders of TensorBoard event files, or folders that hold either",
     )
     parser.add_argument(
         "--x",
@@ -36,63 +47,104 @@ def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
 
 
 def run(parsed: Namespace) -> None:
+    from ..experiment.comparison import by_maze, ranked
     from ..experiment.plots import plot_curves, usual_tags
-    from ..experiment.statistics import LEGEND, Standing
+    from ..experiment.statistics import LEGEND
 
     out = parsed.out and output_path(parsed.out, [".png", ".svg", ".pdf"])
-    found = {one.folder.resolve(): one for path in parsed.runs for one in _finished_runs(path)}
-    names = [folder.name for folder in found]
-    labels = names if len(set(names)) == len(names) else [str(one.folder) for one in found.values()]
-    runs = dict(zip(labels, found.values(), strict=True))
-    standings = [Standing.of(one) for one in runs.values()]
-    tags = parsed.tag or usual_tags(list(runs.values()))
-    _check_tags(tags, runs)
-    warn_of_differences(runs)
+    runs = labelled(_runs_at(map(Path, parsed.runs)))
+    mazes, x = by_maze(runs), "episode" if parsed.x == "episodes" else "steps"
+    ranks = {title: ranked(group) for title, group in mazes.items()}
+    _check_tags(parsed.tag or [], runs)
+    for group in mazes.values():
+        for label, one in group.items():
+            _check_drawable(label, one, () if parsed.tag else usual_tags(group.values()), x)
 
-    print_rows(
-        [
-            {"": number, "run": label, **standing.texts()}
-            for number, (label, standing) in enumerate(zip(runs, standings, strict=True), start=1)
-        ]
-    )
+    for title, group in mazes.items():
+        _print_ranks(title, group, ranks[title])
     print(LEGEND)
-    if 1 < len(runs) <= _MAX_PAIRED:
-        _print_pairs(list(runs.values()))
     out = out or new_folder(Path("runs"), "compare") / "curves.png"
-    plot_curves(runs, tags, "episode" if parsed.x == "episodes" else "steps", out)
-    print(f"\nSaved {newest(out)}")
+    files = plot_curves(mazes, parsed.tag or (), x, out)
+    print(f"Saved {', '.join(str(newest(file)) for file in files)}")
 
 
-def _finished_runs(path: str) -> list[Run]:
+def _runs_at(paths: Iterable[Path]) -> "list[AnyRun]":
+    from ..experiment.outside_run import Scalars, find_logs, outside_runs
+
+    ours: list[Run] = []
+    logs: dict[Path, Scalars] = {}
+    for path in paths:
+        logs |= (found := find_logs(path))
+        if (path / SETTINGS).exists() or any(path.glob(f"*/{SETTINGS}")):
+            ours += _finished_runs(path, has_others=bool(found))
+        elif not found:
+            problem = f"it has no {SETTINGS}, and no event file with curves"
+            raise InputError(
+                f"{path} is not a run folder: {problem if path.exists() else 'it does not exist'}"
+            )
+    return [*ours, *outside_runs(logs)]
+
+
+def _finished_runs(path: Path, has_others: bool) -> list[Run]:
     """An unfinished run is an error only if it is all that was asked for."""
     runs = find_runs(path)
     finished = [one for one in runs if one.finished]
-    if finished and len(finished) < len(runs):
+    if not finished and not has_others:
+        return runs
+    if len(finished) < len(runs):
         print(f"Leaving out {len(runs) - len(finished)} unfinished in {path}.", file=sys.stderr)
-    return finished or runs
+    return finished
 
 
-def _check_tags(tags: list[str], runs: dict[str, Run]) -> None:
-    known = dict.fromkeys(tag for one in runs.values() for tag in one.curves if tag.count("/") == 1)
+def _tags_of(one: "AnyRun") -> list[str]:
+    tags = (tag for tag in one.curves if tag not in ("episode", "steps"))
+    return [tag for tag in tags if not tag.startswith(("percentiles/", "Overview/"))]
+
+
+def _check_tags(tags: list[str], runs: "Mapping[str, AnyRun]") -> None:
+    known = dict.fromkeys(tag for one in runs.values() for tag in _tags_of(one))
     if unknown := [tag for tag in tags if tag not in known]:
         raise InputError(f"no run has the curve {unknown[0]!r}; they have: {', '.join(known)}")
 
 
-def _print_pairs(runs: list[Run]) -> None:
+def _check_drawable(label: str, one: "AnyRun", usual: Sequence[str], x: str) -> None:
+    if usual and not one.curves.keys() & usual:
+        raise InputError(
+            f"{label} has none of the curves {', '.join(usual)}; log those, or choose with --tag "
+            f"from: {', '.join(_tags_of(one))}"
+        )
+    if x not in one.curves:
+        raise InputError(f"{label} has no curve episode/length to count its steps from")
+
+
+def _print_ranks(title: str, runs: "Mapping[str, AnyRun]", ranks: "list[Ranked]") -> None:
+    print(f"On {title}:")
+    print_rows([{"rank": rank, "run": label, **one.texts()} for rank, label, one in ranks])
+    ours = {label: one for label, one in runs.items() if isinstance(one, Run)}
+    if ours:
+        warn_of_differences(ours)
+    if unplaced := [label for label, one in runs.items() if label not in ours and not one.maze]:
+        print(
+            f"{', '.join(unplaced)}: no maze is recorded. To record it: "
+            f"maze-gym show MAZE --out FOLDER/{MAZE}"
+        )
+    if 1 < len(runs) <= _MAX_PAIRED:
+        _print_pairs([runs[one.label] for one in ranks])
+    print()
+
+
+def _print_pairs(runs: "list[AnyRun]") -> None:
     from ..experiment.statistics import chance_of_lower
 
-    measures = [
-        ("regret", 1, "final regret"),
-        ("steps_until_solved", 1, "steps until solved"),
-    ]
-    if not all("regret" in one.seeds for one in runs):
-        measures = [("final_return", -1, "final return")]
-    for column, sign, meaning in measures:
+    shared = set.intersection(*(set(one.seeds) for one in runs))
+    for column, sign, meaning in _EXACT_MEASURES if "regret" in shared else _OTHER_MEASURES:
+        if column not in shared:
+            continue
         print(f"\nProbability that a seed of the row beats one of the column, by {meaning}:")
         scores = dict(enumerate((sign * one.seeds[column] for one in runs), start=1))
         print_rows(
             [
-                {"": row}
+                {"rank": row}
                 | {
                     str(other): "" if other == row else f"{chance_of_lower(mine, theirs):.3f}"
                     for other, theirs in scores.items()

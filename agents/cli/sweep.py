@@ -107,9 +107,10 @@ def _say_how_files_were_read(grid: Grid) -> None:
 
 def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
     from ..experiment.statistics import LEGEND
-    from ..experiment.sweep_report import PLOT, RESULTS, write_report
+    from ..experiment.sweep_report import RESULTS, write_report
 
-    if ranked := write_report(sweep, errors):
+    by_maze, plots = write_report(sweep, errors)
+    if by_maze:
         print_rows(
             [
                 {
@@ -117,12 +118,14 @@ def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
                     **{name: text_of(trial.varied.get(name, "")) for name in axes_of(sweep.grid)},
                     **standing.texts(),
                 }
-                for rank, (trial, _, standing) in enumerate(ranked, start=1)
+                for results in by_maze.values()
+                for rank, trial, _, standing in results
             ]
         )
-        print(LEGEND)
-        warn_of_differences({trial.label: one for trial, one, _ in ranked})
-        print(f"Saved {RESULTS} and {PLOT} in {sweep.folder}")
+        print(LEGEND + " Ranks are within a maze." * (len(by_maze) > 1))
+        for results in by_maze.values():
+            warn_of_differences({result.trial.label: result.run for result in results})
+        print(f"Saved {RESULTS} and {', '.join(plot.name for plot in plots)} in {sweep.folder}")
         print(f"See the curves: tensorboard --logdir {quoted(sweep.folder)}")
     for trial in sweep.trials:
         if trial.name in errors:

@@ -43,10 +43,11 @@ def print_rows(rows: Sequence[Mapping[str, object]], align: str = "left") -> Non
 
 
 def warn_of_differences(runs: dict[str, Run]) -> None:
+    """Among runs on one maze."""
+
     def task(one: Run) -> dict[str, object]:
         stored = one.settings
         return {
-            "mazes or envs": one.maze or stored["label"],
             "slip or rewards": stored["maze"],
             "discounts": stored["settings"]["gamma"],
         }

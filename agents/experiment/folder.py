@@ -1,12 +1,13 @@
 """Read a run folder. docs/runs.md describes its files."""
 
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from maze_gym import InputError, Maze, load_maze
-from maze_gym.arrays import Floats
+from maze_gym.arrays import Array, Floats
 
 from .._engine.curves import Curves
 from .curves import read_csv
@@ -21,6 +22,8 @@ _SETTINGS_KEYS = "agent", "label", "maze", "settings", "exact_points"
 
 
 class Run:
+    """A stored run. Its files are read when they are first asked for."""
+
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
         self.settings = read_json(self.folder / SETTINGS)
@@ -52,11 +55,28 @@ class Run:
     @cached_property
     def table(self) -> Floats | None:
         """The first seed's Q-values or probabilities, as of the last checkpoint."""
+        return self._checkpointed("table").get("table")
+
+    @cached_property
+    def seed_curves(self) -> Curves:
+        """Columns for `pandas.DataFrame`: a row for each seed and point, to the last checkpoint."""
+        from .._engine.seed_curves import GROUP, as_columns
+
+        stored = self._checkpointed(f"{GROUP}/")
+        if not stored:
+            raise InputError(
+                f"the run {self.folder} began in format 1, which kept only means and percentiles "
+                "over the seeds; train it again to get each seed's curves"
+            )
+        with reading(self.folder):
+            return as_columns({name.partition("/")[2]: array for name, array in stored.items()})
+
+    def _checkpointed(self, prefix: str) -> dict[str, Array]:
         from .checkpoint import NAME, Checkpoint
 
         if not (self.folder / NAME).exists():
             raise InputError(f"{self.folder} has no checkpoint yet; go on with train --resume")
-        return Checkpoint.read(self.folder / NAME, only="table").contents.get("table")
+        return Checkpoint.read(self.folder / NAME, only=prefix).contents
 
     def _result(self, name: str) -> Path:
         if not self.finished:
@@ -65,6 +85,20 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
+
+
+class _InFolder(Protocol):
+    folder: Path
+
+
+_RunType = TypeVar("_RunType", bound=_InFolder)
+
+
+def labelled(runs: Iterable[_RunType]) -> dict[str, _RunType]:
+    """Each run once, by its folder's name or, where names repeat, by its path."""
+    found = {run.folder.resolve(): run for run in runs}
+    by_name = {folder.name: run for folder, run in found.items()}
+    return by_name if len(by_name) == len(found) else {str(r.folder): r for r in found.values()}
 
 
 def find_runs(path: str | os.PathLike[str]) -> list[Run]:

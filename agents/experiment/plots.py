@@ -5,18 +5,25 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import matplotlib
 import numpy as np
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from maze_gym.arrays import Floats
 
 from .._engine.curves import BAND, band_tags
+from .comparison import AnyRun
 from .files import write
-from .folder import Run
+
+_PANELS_TO_A_FILE = 12
+_BAND_NOTE = f"means over seeds, with bands from the {BAND[0]}th to the {BAND[1]}th percentile"
+
+_Item = TypeVar("_Item")
 
 
 class HeatPanel(NamedTuple):
@@ -24,47 +31,93 @@ class HeatPanel(NamedTuple):
     values: Floats  # [row, column]
 
 
-def usual_tags(runs: Sequence[Run]) -> list[str]:
-    exact = all("exact/regret" in run.curves for run in runs)
-    return ["exact/regret", "exact/solved", "episode/length"] if exact else ["episode/return"]
+def usual_tags(runs: Iterable[AnyRun]) -> list[str]:
+    if all("exact/regret" in run.curves for run in runs):
+        return ["exact/regret", "exact/solved", "episode/length"]
+    return ["episode/return", "episode/length"]
 
 
-def plot_curves(runs: Mapping[str, Run], tags: Sequence[str], x: str, path: Path) -> None:
-    """A panel for each tag, against `x`: "episode" or "steps"."""
-    with _style(runs):
-        legend_rows = -(-len(runs) // 3)
-        figure = Figure(
-            figsize=(max(4.2 * len(tags), 7), 3.6 + 0.22 * legend_rows), layout="constrained"
-        )
-        lines = {}
-        for axes, tag in zip(figure.subplots(1, len(tags), squeeze=False)[0], tags, strict=True):
-            for index, (label, run) in enumerate(runs.items()):
-                if tag not in run.curves:
-                    continue
-                known = np.isfinite(run.curves[tag])
-                along, style = run.curves[x][known], ["-", "--", ":"][index // 10 % 3]
-                (lines[label],) = axes.plot(along, run.curves[tag][known], style, color=f"C{index}")
-                edges = [run.curves[edge][known] for edge in band_tags(tag) if edge in run.curves]
-                if edges:
-                    axes.fill_between(along, *edges, color=f"C{index}", alpha=0.15, linewidth=0)
-            axes.set(title=tag, xlabel="episodes" if x == "episode" else "env steps of a seed")
-            axes.grid(alpha=0.3)
-            axes.locator_params(axis="x", nbins=5)
-            if tag in ("episode/length", "agent/gradient_variance"):
-                axes.set_yscale("log")
-                axes.yaxis.set_major_formatter("{x:g}")
-                axes.yaxis.set_minor_formatter("")
-        note = f"means over seeds, with bands from the {BAND[0]}th to the {BAND[1]}th percentile"
-        figure.legend(
-            lines.values(), lines, loc="outside lower center", ncols=3, title=note, frameon=False
-        )
-        _save(figure, path)
+def plot_curves(
+    mazes: Mapping[str, Mapping[str, AnyRun]], tags: Sequence[str], x: str, path: Path
+) -> list[Path]:
+    """A panel for each maze, with a chart for each of `tags`, or else of the usual ones.
+
+    `x` is "episode" or "steps". Returns the files.
+    """
+    pages = _pages(list(mazes), path)
+    for file, titles in pages.items():
+        with _style([*titles, *tags, *(label for title in titles for label in mazes[title])]):
+            shown = {title: tags or usual_tags(mazes[title].values()) for title in titles}
+            width = max(4.2 * max(map(len, shown.values())), 7)
+            across = {title: _legend_columns(mazes[title], width) for title in titles}
+            heights = [3.8 + 0.22 * -(-len(mazes[title]) // across[title]) for title in titles]
+            figure = Figure(figsize=(width, sum(heights)), layout="constrained")
+            panels = figure.subfigures(len(titles), squeeze=False, height_ratios=heights)
+            for panel, title in zip(panels.flat, titles, strict=True):
+                panel.suptitle(title, fontweight="bold")
+                charts = panel.subplots(1, len(shown[title]), squeeze=False).flat
+                lines: dict[str, Line2D] = {}
+                for axes, tag in zip(charts, shown[title], strict=True):
+                    lines |= _chart(axes, mazes[title], tag, x)
+                panel.legend(
+                    lines.values(),
+                    lines,
+                    loc="outside lower center",
+                    ncols=across[title],
+                    title=_BAND_NOTE,
+                    frameon=False,
+                )
+            _save(figure, file)
+    return list(pages)
+
+
+def _chart(axes: Axes, runs: Mapping[str, AnyRun], tag: str, x: str) -> dict[str, Line2D]:
+    lines = {}
+    for index, (label, run) in enumerate(runs.items()):
+        if tag not in run.curves:
+            continue
+        known = np.isfinite(run.curves[tag])
+        along, style = run.curves[x][known], ["-", "--", ":"][index // 10 % 3]
+        style += "o" if len(along) == 1 else ""
+        (lines[label],) = axes.plot(along, run.curves[tag][known], style, color=f"C{index}")
+        edges = [run.curves[edge][known] for edge in band_tags(tag) if edge in run.curves]
+        if edges:
+            axes.fill_between(along, edges[0], edges[1], color=f"C{index}", alpha=0.15, linewidth=0)
+    axes.set(title=tag, xlabel="episodes" if x == "episode" else "env steps of a seed")
+    axes.grid(alpha=0.3)
+    axes.locator_params(axis="x", nbins=5)
+    if tag in ("episode/length", "agent/gradient_variance"):
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("")
+    return lines
+
+
+def _legend_columns(labels: Iterable[str], width: float) -> int:
+    return int(np.clip(width // (0.8 + 0.085 * max(map(len, labels))), 1, 3))
+
+
+def _pages(items: Sequence[_Item], path: Path) -> dict[Path, Sequence[_Item]]:
+    """Panels that would make one figure too large go on in `NAME-2.png` and so on."""
+    return {
+        path.with_stem(f"{path.stem}-{number}") if at else path: items[at : at + _PANELS_TO_A_FILE]
+        for number, at in enumerate(range(0, len(items), _PANELS_TO_A_FILE), start=1)
+    }
 
 
 def plot_heat(
     panels: Sequence[HeatPanel], axes_values: Mapping[str, Sequence[str]], measure: str, path: Path
-) -> None:
+) -> list[Path]:
     """`axes_values` names the rows' setting and then the columns', with their values."""
+    pages = _pages(panels, path)
+    for file, page in pages.items():
+        _heat_page(page, axes_values, measure, file)
+    return list(pages)
+
+
+def _heat_page(
+    panels: Sequence[HeatPanel], axes_values: Mapping[str, Sequence[str]], measure: str, path: Path
+) -> None:
     (row_name, rows), (column_name, columns) = axes_values.items()
     across = min(len(panels), 3)
     down = -(-len(panels) // across)

@@ -7,7 +7,7 @@ from scipy import stats
 
 from maze_gym.arrays import Floats
 
-from .folder import Run
+from .._engine.curves import Curves
 
 LEGEND = "Steps are medians and regrets interquartile means; brackets are 95% intervals."
 
@@ -36,30 +36,27 @@ class Standing(NamedTuple):
     solved: Estimate  # The share, with Wilson's interval.
     steps_until_solved: float  # The median; infinite if half the seeds never solve it.
     regret: Estimate  # The interquartile mean of the final regret, with a bootstrap interval.
-    final_return: Estimate  # The same of the return, only for envs without exact answers.
+    final_return: Estimate  # The same of the return, where not all runs have a regret.
 
     @classmethod
-    def of(cls, run: Run) -> "Standing":
-        seeds = run.seeds
-        count = len(seeds["seed"])
-        if "solved" not in seeds:
-            return cls(count, _UNKNOWN, np.nan, _UNKNOWN, interquartile_mean(seeds["final_return"]))
-        solved = int(seeds["solved"].sum())
-        share = Estimate(
-            solved / count, *stats.binomtest(solved, count).proportion_ci(method="wilson")
+    def of(cls, seeds: Curves, with_return: bool = False) -> "Standing":
+        """From each seed's results. What they lack is NaN."""
+        count, share = len(seeds["seed"]), _UNKNOWN
+        if "solved" in seeds:
+            solved = int(seeds["solved"].sum())
+            interval = stats.binomtest(solved, count).proportion_ci(method="wilson")
+            share = Estimate(solved / count, *interval)
+        steps = float(np.median(seeds.get("steps_until_solved", np.nan)))
+        regret, final_return = (
+            interquartile_mean(seeds[name]) if wanted and name in seeds else _UNKNOWN
+            for name, wanted in [("regret", True), ("final_return", with_return)]
         )
-        steps = float(np.median(seeds["steps_until_solved"]))
-        return cls(count, share, steps, interquartile_mean(seeds["regret"]), _UNKNOWN)
+        return cls(count, share, steps, regret, final_return)
 
     def rank_key(self) -> list[float]:
         """Lower is better: the share solved decides, then the regret, then the steps it took."""
-        parts = (
-            -self.solved.value,
-            self.regret.value,
-            self.steps_until_solved,
-            -self.final_return.value,
-        )
-        return [np.inf if np.isnan(part) else part for part in parts]
+        steps = self.steps_until_solved
+        return [-self.solved.value, self.regret.value, steps, -self.final_return.value]
 
     def texts(self) -> dict[str, str]:
         """A row of a printed table."""

@@ -2,40 +2,45 @@
 
 import csv
 import io
-from itertools import product
+from itertools import islice, product
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from .comparison import AnyRun, ranked
 from .files import write
 from .folder import Run
 from .grid import Trial, axes_of, text_of
-from .plots import HeatPanel, plot_curves, plot_heat, usual_tags
+from .plots import HeatPanel, plot_curves, plot_heat
 from .statistics import Standing
 from .sweep import Sweep
 
 RESULTS, PLOT = "results.csv", "plot.png"
 
-_MAX_PANELS = 12
+_MAZE_AXES = "maze", "env"
+_MAX_PANELS = 12  # Heat maps of one maze.
 
 
 class Result(NamedTuple):
+    rank: int  # Among the trials on its maze.
     trial: Trial
     run: Run
     standing: Standing
 
 
-def write_report(sweep: Sweep, errors: dict[str, str]) -> list[Result]:
-    """Write the CSV file and the plot. Returns the finished trials, best first."""
-    runs = [
-        (trial, Run(sweep.folder / trial.name)) for trial in sweep.trials if sweep.finished(trial)
-    ]
-    results = [Result(trial, run, Standing.of(run)) for trial, run in runs]
-    ranked = sorted(results, key=lambda result: result.standing.rank_key())
+class Report(NamedTuple):
+    by_maze: dict[str, list[Result]]  # The finished trials, best first.
+    plots: list[Path]
 
+
+def write_report(sweep: Sweep, errors: dict[str, str]) -> Report:
+    """Write the CSV file and the plot."""
+    by_maze = _results(sweep)
     rows: list[dict[str, object]] = [
         {"rank": rank, **trial.varied, **standing.numbers(), "folder": trial.name}
-        for rank, (trial, _, standing) in enumerate(ranked, start=1)
+        for results in by_maze.values()
+        for rank, trial, _, standing in results
     ]
     rows += [
         {**trial.varied, "error": errors[trial.name]}
@@ -53,9 +58,23 @@ def write_report(sweep: Sweep, errors: dict[str, str]) -> list[Result]:
         sweep.folder / RESULTS,
         content.encode("ascii" if content.isascii() else "utf-8-sig", "replace"),
     )
-    if results:
-        _plot(sweep, results)
-    return ranked
+    return Report(by_maze, _plot(sweep, by_maze) if by_maze else [])
+
+
+def _results(sweep: Sweep) -> dict[str, list[Result]]:
+    groups: dict[str, dict[str, Trial]] = {}
+    for trial in filter(sweep.finished, sweep.trials):
+        # Of a grid with both axes, only the trials on our own env have a maze.
+        maze = trial.options.get("maze") or trial.options.get("env") or "maze16"
+        groups.setdefault(str(maze), {})[trial.name] = trial
+    by_maze = {}
+    for maze, trials in groups.items():
+        runs = {name: Run(sweep.folder / name) for name in trials}
+        by_maze[maze] = [
+            Result(rank, trials[name], runs[name], standing)
+            for rank, name, standing in ranked(runs)
+        ]
+    return by_maze
 
 
 def _field(value: object) -> str:
@@ -64,29 +83,41 @@ def _field(value: object) -> str:
     return "" if value != value else text_of(value)
 
 
-def _plot(sweep: Sweep, results: list[Result]) -> None:
-    names, grid = axes_of(sweep.grid), sweep.grid
+def _plot(sweep: Sweep, by_maze: dict[str, list[Result]]) -> list[Path]:
+    grid, path = sweep.grid, sweep.folder / PLOT
+    names = [name for name in axes_of(grid) if name not in _MAZE_AXES]
     if len(names) < 2:
-        runs = {result.trial.label: result.run for result in results}
-        plot_curves(runs, usual_tags(list(runs.values())), "episode", sweep.folder / PLOT)
-        return
+        return plot_curves(
+            {maze: _lines(one) for maze, one in by_maze.items()}, (), "episode", path
+        )
 
-    exact = not any(np.isnan(result.standing.solved.value) for result in results)
+    exact = all("solved" in one.run.seeds for results in by_maze.values() for one in results)
 
-    def measure(values: tuple[object, ...]) -> float:
+    def measure(results: list[Result], values: tuple[object, ...]) -> float:
         place = dict(zip(names, values, strict=True))
-        for trial, run, standing in results:
-            if all(place[name] == value for name, value in trial.varied.items()):
+        for _, trial, run, standing in results:
+            if all(trial.varied.get(name, value) == value for name, value in place.items()):
                 return standing.solved.value if exact else float(run.seeds["final_return"].mean())
         return np.nan
 
     # Further axes get a panel for each combination of their values.
     panels = []
-    for rest in list(product(*(grid[name] for name in names[2:])))[:_MAX_PANELS]:
+    others = islice(product(*(grid[name] for name in names[2:])), _MAX_PANELS)
+    for (maze, results), rest in product(by_maze.items(), others):
         values = [
-            [measure((row, column, *rest)) for column in grid[names[1]]] for row in grid[names[0]]
+            [measure(results, (row, column, *rest)) for column in grid[names[1]]]
+            for row in grid[names[0]]
         ]
-        title = Trial("", dict(zip(names[2:], rest, strict=True)), {}).label if rest else ""
-        panels.append(HeatPanel(title, np.array(values)))
+        title = [Trial("", dict(zip(names[2:], rest, strict=True)), {}).label] if rest else []
+        panels.append(HeatPanel("\n".join([maze[-32:], *title]), np.array(values)))
     ticks = {name: [text_of(value)[-24:] for value in grid[name]] for name in names[:2]}
-    plot_heat(panels, ticks, "share solved" if exact else "final return", sweep.folder / PLOT)
+    return plot_heat(panels, ticks, "share solved" if exact else "final return", path)
+
+
+def _lines(results: list[Result]) -> dict[str, AnyRun]:
+    """In the grid's order, so that a value has one colour in every panel."""
+    lines: dict[str, AnyRun] = {}
+    for _, trial, run, _ in sorted(results, key=lambda one: int(one.trial.name.partition("-")[0])):
+        varied = {name: value for name, value in trial.varied.items() if name not in _MAZE_AXES}
+        lines[trial._replace(varied=varied).label] = run
+    return lines

@@ -118,7 +118,7 @@ def test_compare(cli):
     result = cli("compare runs/good runs/brief --x steps --out both.png")
     assert "never" in result.out and result.out.count("1.000") == 2 and not result.err
     assert Image.open("both.png").width > 1000
-    maze_agents.train(maze="dyna", name="other")
-    assert "mazes or envs differ" in cli("compare runs/good runs/other").err
+    maze_agents.train(slip=0.1, episodes=5, name="other")
+    assert "slip or rewards differ" in cli("compare runs/good runs/other").err
     assert "no run has the curve" in cli("compare runs/good --tag loss").err
     assert "not a run folder" in cli("compare nowhere").err

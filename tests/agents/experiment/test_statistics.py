@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
@@ -13,11 +11,11 @@ def test_a_standing_worked_by_hand():
         "steps_until_solved": np.array([10, 20, 30, 40, 50, np.inf, np.inf, np.inf]),
         "regret": np.array([0, 0, 1, 2, 3, 6, 50, 100.0]),
     }
-    standing = Standing.of(SimpleNamespace(seeds=seeds))
+    standing = Standing.of(seeds)
     assert standing.solved == pytest.approx((0.625, 0.3057, 0.8632), abs=1e-4)
     assert (standing.steps_until_solved, standing.regret.value) == (45, 3)
     seeds["steps_until_solved"][4] = np.inf
-    assert Standing.of(SimpleNamespace(seeds=seeds)).texts()["steps until solved"] == "never"
+    assert Standing.of(seeds).texts()["steps until solved"] == "never"
 
 
 def test_the_interval_covers_the_truth_about_as_often_as_it_says():

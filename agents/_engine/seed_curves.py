@@ -18,7 +18,7 @@ _EXACT_COLUMNS = "steps", *(f"exact/{name}" for name in Scores._fields)
 
 
 def points_for(seeds: int) -> int:
-    """Of each curve. One seed's point of all curves is 72 bytes; docs/experiments.md has the sums."""
+    """Of each curve. A point takes 72 bytes a seed; docs/experiments.md states the totals."""
     return max(50_000 // seeds, min(50, 500_000 // seeds), 1)
 
 

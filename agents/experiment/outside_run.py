@@ -35,7 +35,8 @@ class OutsideRun:
         logged = (steps for scalars in self._by_seed for steps, _ in scalars.values())
         episodes = np.unique(np.concatenate(list(logged)))
         curves: Curves = {}
-        for tag in shared:
+        # `Board` logs one seed as its own band, which is not the band of them all.
+        for tag in (tag for tag in shared if not tag.startswith("percentiles/")):
             lines = [np.interp(episodes, *one[tag], np.nan, np.nan) for one in self._by_seed]
             curves |= over_seeds(tag, np.array(lines))
         return curves | {"episode": episodes}

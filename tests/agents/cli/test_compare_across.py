@@ -78,6 +78,7 @@ def test_seeds_of_an_outside_run_are_pooled_and_measured():
     }
     at = ppo.curves["episode"] == 30
     assert (ppo.curves["exact/solved"][at], ppo.curves["steps"][at]) == (0.5, 300)
+    assert [ppo.curves[f"percentiles/exact/regret/{edge}"][at] for edge in (10, 90)] == [0.25, 0.5]
 
 
 def test_tensors_from_tensorboards_own_writer_a_restart_and_a_cut_off_file(cli):

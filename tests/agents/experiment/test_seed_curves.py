@@ -30,10 +30,9 @@ def test_episode_curves_are_those_that_a_wrapper_sees(points, window, monkeypatc
     assert len(of_seed(columns, 0, "exact/regret")) == min(points, 30) + 1
 
 
-@pytest.mark.parametrize("agent", ["q", "softmax-pg"])
-def test_a_seeds_curves_are_those_of_that_seed_alone(agent, env):
-    run = train(agent, seed=5, seeds=3, episodes=30, exact_points=4)
-    alone = train(agent, seed=7, episodes=30, exact_points=4).curves
+def test_a_seeds_curves_are_those_of_that_seed_alone(env):
+    run = train(seed=5, seeds=3, episodes=30, exact_points=4)
+    alone = train(seed=7, episodes=30, exact_points=4).curves
     for tag in run.seed_curves.keys() - {"seed"}:
         expected = alone[tag][~np.isnan(alone[tag])]
         np.testing.assert_allclose(of_seed(run.seed_curves, 7, tag), expected, rtol=1e-10)

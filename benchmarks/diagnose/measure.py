@@ -16,7 +16,7 @@ def diagnose(case, seed, gamma):
     def train(env_id, gamma, steps):
         case.train(env_id, gamma=gamma, steps=steps, seed=seed)
 
-    return maze_gym.diagnose(train, gamma=gamma, **case.options)
+    return maze_gym.diagnose(train, **{"gamma": gamma, **case.options})
 
 
 def outcomes(case, diagnosis):
@@ -30,7 +30,7 @@ def outcomes(case, diagnosis):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("learners", choices=["corpus", "independent"])
+    parser.add_argument("learners", choices=["corpus", "independent", "ours"])
     parser.add_argument("--only", default="", help="a regular expression for the cases' names")
     parser.add_argument("--right-seeds", type=int, default=1)
     parser.add_argument("--buggy-seeds", type=int, default=1)

@@ -1,6 +1,6 @@
-"""Diagnose learners whose faults are known, from their actions alone, and count the hits.
+"""Diagnose learners whose faults are known, and count the hits.
 
-python benchmarks/diagnose/measure.py corpus --right-seeds 11
+python benchmarks/diagnose/measure.py independent --right-seeds 10
 """
 
 import argparse
@@ -12,9 +12,10 @@ from collections import Counter
 import maze_gym
 
 
-def diagnose(case, seed, gamma):
+def diagnose(case, seed, gamma, with_values=False):
     def train(env_id, gamma, steps):
-        case.train(env_id, gamma=gamma, steps=steps, seed=seed)
+        values = case.train(env_id, gamma=gamma, steps=steps, seed=seed)
+        return values if with_values else None
 
     return maze_gym.diagnose(train, **{"gamma": gamma, **case.options})
 
@@ -36,6 +37,7 @@ def main():
     parser.add_argument("--buggy-seeds", type=int, default=1)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--gamma", type=float)
+    parser.add_argument("--values", action="store_true", help="check what train returns too")
     flags = parser.parse_args()
 
     tally = Counter()
@@ -43,7 +45,7 @@ def main():
         seeds = flags.buggy_seeds if case.faults else flags.right_seeds
         for seed in range(seeds if re.search(flags.only, case.name) else 0):
             began = time.process_time()
-            diagnosis = diagnose(case, flags.first_seed + seed, flags.gamma)
+            diagnosis = diagnose(case, flags.first_seed + seed, flags.gamma, flags.values)
             tally.update(found := outcomes(case, diagnosis))
             mark = " " if found[-1] in ("right: clean", "buggy: named rightly") else "!"
             cost = f"{len(diagnosis.steps)} runs, {time.process_time() - began:.1f} s"

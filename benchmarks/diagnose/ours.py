@@ -2,8 +2,9 @@
 
 from functools import partial
 
-import maze_agents
 from corpus import Case
+
+import maze_agents
 
 _TABULAR = ["QLearning", "Sarsa", "DynaQ", "SoftmaxPolicyGradient"]
 _NEURAL = ["Reinforce", "ActorCritic", "PPO", "DQN"]

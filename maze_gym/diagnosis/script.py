@@ -20,6 +20,7 @@ _POLL_SECONDS = 0.5
 _OVERRUN = 5  # A script is stopped, and judged as it stands, at this many times its steps.
 _LEAST_STEP_LIMIT = 200_000
 _LAST_LINES, _LAST_BYTES = 20, 4000
+_ONE_STEP_HINT = "Many probes last one step, so a standard deviation over one episode can be NaN. "
 
 
 def diagnose_command(
@@ -73,7 +74,8 @@ def _watch(
     while True:
         with suppress(subprocess.TimeoutExpired):
             return _failure(process.wait(_POLL_SECONDS))
-        before, steps, elapsed = steps, folder.count_steps(), family.time_passed()
+        before, steps = steps, folder.count_steps()
+        elapsed = min(family.time_passed(), 2 * _POLL_SECONDS)  # We may have been suspended too.
         stalled = stalled + elapsed if steps == before else 0.0
         if steps >= limit:
             return None
@@ -95,4 +97,7 @@ def _last_words(output: Path) -> str:
     with output.open("rb") as file:
         file.seek(max(output.stat().st_size - _LAST_BYTES, 0))
         lines = file.read().decode(errors="replace").strip().splitlines()[-_LAST_LINES:]
-    return "\n    ".join(["Its last output was:", *lines]) if lines else "It printed nothing."
+    if not lines:
+        return "It printed nothing."
+    hint = _ONE_STEP_HINT if re.search(r"\bnan\b", "\n".join(lines), re.IGNORECASE) else ""
+    return "\n    ".join([f"{hint}Its last output was:", *lines])

@@ -71,6 +71,7 @@ def test_arguments_reach_the_script_as_typed(diagnose):
     ("ending", "message"),
     [
         ("1 / 0", "failed with exit code 1"),
+        ("int(float('nan'))", "Many probes last one step"),
         ("os.kill(os.getpid(), 9)", "killed by signal 9"),
         ("time.sleep(60)", "seems to hang"),
         ("while True: pass", "seems to hang"),

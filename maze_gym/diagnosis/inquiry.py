@@ -1,51 +1,20 @@
 """Run the learner on all the probes, then again and for longer on those that leave a doubt."""
 
 import logging
-import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 
-from ..errors import InputError, checked_integer, checked_number
+from ..errors import checked_integer, checked_number
 from ..wording import counted
-from .env import ENV_ID, Folder
-from .layout import lay_out
 from .probes import LOWEST_GAMMA, Probe
-from .readings import Reading, response
+from .readings import response
+from .runs import CONTROL, SECOND_CONTROL, Learner, Run, Runner
 from .suspects import EITHER, RIGHT, WRONG, Leanings, lineup_for
-from .values import UnreadableError, ValueFit, tabulate
-
-# Trains once on the probes in the folder, for about so many steps. It may return its values.
-Learner = Callable[[Folder, int], object]
-
-CONTROL, SECOND_CONTROL = "more", "now"  # Every learner that learns at all gets these right.
-LEAST_STEPS = 20_000  # In a run, before failing to learn something counts as a fault.
+from .values import ValueFit
 
 _LENGTHS = (1, 2, 4, 8)  # Of each run, in units of the first.
-_PATIENT_RUNS = 3  # Before failing to learn something counts as a fault.
+# Failing to learn something is a fault only after so many runs, the last of so many steps.
+_PATIENT_RUNS, _PATIENT_STEPS = 3, 20_000
 _FAINT_RESPONSE, CLEAR_RESPONSE = 1.0, 2.5  # The first is enough for one more run.
 _VOTES_TO_ACCUSE = 5  # More copies of a probe for the wrong path than for the right, in all runs.
-
-
-@dataclass(frozen=True)
-class Run:
-    steps: int
-    readings: dict[str, Reading]
-    values: ValueFit | str | None  # Or why they could not be read, or None if none were given.
-
-    @property
-    def learned(self) -> bool:
-        return self.readings[CONTROL].leaning == RIGHT
-
-    @property
-    def controls(self) -> list[Reading]:
-        return [self.readings[name] for name in (CONTROL, SECOND_CONTROL) if name in self.readings]
-
-    def leaning(self, name: str) -> int:
-        # Value that has yet to travel the whole way looks like too low a discount.
-        if name == "cheap" and "reach" in self.readings and self.leaning("reach") != RIGHT:
-            return EITHER
-        return self.readings[name].leaning
 
 
 class Inquiry:
@@ -59,16 +28,16 @@ class Inquiry:
         steps = checked_integer("steps", steps, 1)
         self.lineup = lineup_for(gamma, bool(q_learning))
         self.runs: list[Run] = []
-        self._learner, self._discrete = learner, bool(discrete)
+        self._runner = Runner(learner, self.lineup, bool(discrete))
 
         probes = first = [probe for probe in self.lineup.probes.values() if not probe.follow_up]
         for length in _LENGTHS:
-            self.runs.append(self._run(probes, self._copies(probes), length * steps))
+            self._run(probes, self._copies(probes), length * steps)
             if not (probes := self._in_doubt()):
                 break
         self.values = self.runs[0].values
         if isinstance(self.values, ValueFit) and self.values.bug and not self.faults_in_actions():
-            self.runs.append(self._run(first, 2, 4 * steps))
+            self._run(first, 2, 4 * steps)
             self.values = self.runs[-1].values
 
     def history(self, name: str) -> list[Run]:
@@ -100,17 +69,17 @@ class Inquiry:
 
     def faults_in_actions(self) -> list[str]:
         last = self.runs[-1]
-        patient = len(self.runs) >= _PATIENT_RUNS and last.steps >= LEAST_STEPS
+        patient = len(self.runs) >= _PATIENT_RUNS and last.steps >= _PATIENT_STEPS
         if not self.learned and [c.leaning for c in last.controls] == [WRONG, WRONG]:
             return ["wrong-sign"]
         bugs = self.lineup.proven(self.seen())
         faults = [bug.fault for bug in bugs if patient or not bug.resembles_slowness]
-        return ["no-learning"] if patient and self._is_deaf(faults) else faults
+        return ["no-learning"] if patient and self._ignores_reward(faults) else faults
 
-    def _is_deaf(self, faults: list[str]) -> bool:
+    def _ignores_reward(self, faults: list[str]) -> bool:
         # A loss that broadcasts keeps a trace of each step's own reward, drowned in noise.
         if "no-bootstrap" in faults:
-            return self.history("delay")[-1].readings["delay"].wavers
+            return any(run.readings["delay"].wavers for run in self.history("delay")[-1:])
         controls = self.runs[-1].controls
         if not faults and not self.ignores_size and all(reading.wavers for reading in controls):
             return True
@@ -147,30 +116,8 @@ class Inquiry:
             return 2
         return 2 * min(max(12 // len(probes), 2), 6)
 
-    def _run(self, probes: list[Probe], copies: int, steps: int) -> Run:
+    def _run(self, probes: list[Probe], copies: int, steps: int) -> None:
         logging.getLogger("maze_gym").info(
             "Run %d, on %s...", len(self.runs) + 1, counted(len(probes), "probe")
         )
-        gamma, paths = self.lineup.gamma, self.lineup.right_path
-        layout = lay_out(probes, gamma, copies, seed=len(self.runs))
-        with tempfile.TemporaryDirectory(prefix="maze-gym-") as place:
-            folder = Folder(Path(place))
-            folder.write(layout, self._discrete)
-            returned = self._learner(folder, steps)
-            if not folder.count_steps():
-                raise InputError(f"train returned without taking a step in {ENV_ID}")
-            log = folder.read_steps()
-
-        choices = {probe.name: states for probe, states in zip(probes, layout.choices, strict=True)}
-        readings = {name: Reading.of(log, at, paths[name]) for name, at in choices.items()}
-        if returned is None:
-            return Run(len(log), readings, None)
-        try:
-            table = tabulate(returned, layout, self._discrete)
-        except UnreadableError as reason:
-            return Run(len(log), readings, str(reason))
-        if table.shape[1] == 2 and readings[CONTROL].leaning == EITHER:  # It acts at random.
-            readings = {n: Reading.of_q_values(table, at, paths[n]) for n, at in choices.items()}
-        if gamma is None:
-            return Run(len(log), readings, "their true size depends on γ, which was not given")
-        return Run(len(log), readings, ValueFit.of(table, layout, log, gamma))
+        self.runs.append(self._runner.run(probes, copies, steps, seed=len(self.runs)))

@@ -2,17 +2,19 @@
 
 from ..wording import counted
 from .faults import FAULTS
-from .inquiry import CLEAR_RESPONSE, CONTROL, SECOND_CONTROL, Inquiry, Run
+from .inquiry import CLEAR_RESPONSE, Inquiry
 from .probes import HIGHEST_CHECKED_GAMMA
 from .readings import response
 from .report import Diagnosis
+from .runs import CONTROL, SECOND_CONTROL, Run
 from .suspects import RIGHT, WRONG
 from .values import ValueFit
 
 _MONTE_CARLO = (
     "It behaves as a Monte-Carlo learner: it credits actions with the rewards that came, and never "
     "with a guess at the next state's value. So it cannot see past a time-out, which is no fault. "
-    "If you meant it to bootstrap, look at how it treats truncation."
+    "A learner with λ above 0.97 can look the same; if you meant it to bootstrap, diagnose it "
+    "with a lower λ."
 )
 _PER_EPISODE = (
     "It learns which rewards are positive, but not that more is better than less. That happens "
@@ -104,7 +106,7 @@ def _unchecked(inquiry: Inquiry, found: list[str], settled: bool) -> dict[str, s
         if with_it.misfit(seen) <= best.misfit(seen):
             unchecked[bug.fault] = _hidden_by(found) if found else "the probes left it open"
     if not lineup.q_learning:
-        unchecked["mean-for-max"] = "it is a fault only in Q-learning; say --q-learning to check it"
+        unchecked["mean-for-max"] = "it is a fault only in Q-learning; --q-learning checks it"
     if lineup.gamma is None:
         unchecked["wrong-discount"] = "γ is unknown; pass {gamma} to the learner, or state --gamma"
     elif lineup.gamma > HIGHEST_CHECKED_GAMMA:

@@ -20,7 +20,10 @@ _POLL_SECONDS = 0.5
 _OVERRUN = 5  # A script is stopped, and judged as it stands, at this many times its steps.
 _LEAST_STEP_LIMIT = 200_000
 _LAST_LINES, _LAST_BYTES = 20, 4000
-_ONE_STEP_HINT = "Many probes last one step, so a standard deviation over one episode can be NaN. "
+_HINTS = {  # By a pattern in the script's last output.
+    r"(?i)\bnan\b": "Many probes last one step, so a standard deviation over one can be NaN.",
+    r"'Box' object has no attribute 'n'": "For Discrete observations, give --discrete.",
+}
 
 
 def diagnose_command(
@@ -99,5 +102,5 @@ def _last_words(output: Path) -> str:
         lines = file.read().decode(errors="replace").strip().splitlines()[-_LAST_LINES:]
     if not lines:
         return "It printed nothing."
-    hint = _ONE_STEP_HINT if re.search(r"\bnan\b", "\n".join(lines), re.IGNORECASE) else ""
-    return "\n    ".join([f"{hint}Its last output was:", *lines])
+    hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, "\n".join(lines))]
+    return "\n    ".join([" ".join([*hints, "Its last output was:"]), *lines])

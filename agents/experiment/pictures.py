@@ -58,5 +58,7 @@ def value_scale(solution: Solution) -> HeatScale:
         # With γ near 1, wandering is so dear that all good policies would look alike beside it.
         near = optimal.low - max(optimal.high - optimal.low, abs(optimal.high))
         low = max(step / (1 - gamma), near) if gamma < 1 else near
-    low = min(low, optimal.low)
-    return HeatScale("exact value of this policy", low, optimal.high, table.reward.min() < 0)
+    low, high = min(low, optimal.low), optimal.high
+    if low == high:  # Nothing is worth reaching, or every optimal value is infinite.
+        low, high = min(low, table.reward.min()), max(high, table.reward.max())
+    return HeatScale("exact value of this policy", low, high, table.reward.min() < 0)

@@ -67,4 +67,5 @@ def over_legend(pixels: Array, strip: Array) -> Array:
 
 def _number(value: float, digits: int) -> str:
     whole = 10 ** (digits - 1) <= abs(value) < 1e7
-    return (f"{value:,.0f}" if whole else f"{value + 0.0:.{digits}g}").replace("-", "−")
+    text = f"{value:,.0f}" if whole else f"{value + 0.0:.{digits}g}"
+    return text.replace("-", "−").replace("+", "")  # A shrunken plus could pass for a minus.

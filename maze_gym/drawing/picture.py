@@ -20,24 +20,17 @@ _GRID_WIDTHS = 500, 1500  # With more states than pixels, an even sample of them
 
 
 def draw_picture(
-    maze: FloorPlan,
+    world: FloorPlan | Chart,
     policy: Floats | None = None,
     heat: Floats | None = None,
     path: Sequence[int] = (),
     heat_label: str = "value",
 ) -> Image.Image:
-    """`policy[state, action]` sizes the arrows, and `heat[state]` shades the floor."""
-    return draw_chart(Chart.of_maze(maze), policy, heat, path, heat_label)
+    """`policy[state, action]` sizes the arrows, and `heat[state]` shades the floor.
 
-
-def draw_chart(
-    chart: Chart,
-    policy: Floats | None = None,
-    heat: Floats | None = None,
-    path: Sequence[int] = (),
-    heat_label: str = "value",
-) -> Image.Image:
-    """One picture, on a scale of its own. For a series on one scale, keep a `Painter`."""
+    The picture has a scale of its own. For a series on one scale, keep a `Painter`.
+    """
+    chart = world if isinstance(world, Chart) else Chart.of_maze(world)
     scale = None
     if heat is not None:
         walked = chart.states[np.isin(chart.plan.cells, (Cell.FLOOR, Cell.START))]

@@ -94,12 +94,12 @@ class Grade:
 
     def picture(self) -> "Image.Image":
         """The policy's arrows over each cell's share of the regret."""
-        from ..drawing.picture import draw_chart, draw_policy_grid
+        from ..drawing.picture import draw_picture, draw_policy_grid
 
         chart = Chart.of_maze(self.maze) if self.maze else self.chart
         if chart is None or chart.plan.open.sum() < len(self.policy):  # It might hide a mistake.
             return draw_policy_grid(self.policy)
-        return draw_chart(chart, self.policy, self.shares, heat_label="share of the regret")
+        return draw_picture(chart, self.policy, self.shares, heat_label="share of the regret")
 
     def _ranked(self) -> Ints:
         return np.argsort(-self.shares, kind="stable")[: np.count_nonzero(self.shares)]

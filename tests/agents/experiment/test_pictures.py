@@ -29,6 +29,7 @@ def test_frames_share_a_legend_and_darken_and_the_files_load_as_the_maze(events,
     "gamma, rewards, ends",
     [
         (0.5, {}, (0, 1)),
+        (0.5, {"goal_reward": -1}, (-1, 0)),
         (0.5, {"step_reward": -1, "goal_reward": 0}, (-2, 0)),  # Wandering is worth −2.
         (0.9999, {"step_reward": -1, "goal_reward": 0}, (-4, 0)),  # The start is worth −2.
         (1, {"step_reward": -1, "goal_reward": 0}, (-4, 0)),

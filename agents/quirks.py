@@ -1,6 +1,6 @@
 """Settings that swap one function for another, so that an algorithm's file needs no branch.
 
-`slides.py` defines them all.
+`slides.py` defines those of the slides' program.
 """
 
 from collections.abc import Callable, Mapping

@@ -11,12 +11,12 @@ from maze_gym.errors import InputError
 from maze_gym.streams import Stream
 
 from . import epsilon_greedy
-from .epsilon_greedy import QLearner
 from .quirks import QUIRKS, Quirk
 from .settings import MAX_STEPS
 from .step import Step
 from .tabular import q_learning, softmax_pg
 from .tabular.softmax_pg import SoftmaxLearner
+from .tabular.temporal_difference import TDLearner
 
 PRINTED_EPISODES = 1, 50, 100
 
@@ -53,7 +53,7 @@ def last_greedy_actions(q: Floats) -> Bools:
     return np.asarray(np.arange(q.shape[-1]) == last[..., None])
 
 
-def learn_with_exit_added(learner: QLearner, step: Step, stream: Stream) -> float:
+def learn_with_exit_added(learner: TDLearner, step: Step, stream: Stream) -> float:
     """The listing adds the last reward to Q, which is why its table ends at 100 and not at 1."""
     if not step.terminated:
         return q_learning.learn(learner, step, stream)

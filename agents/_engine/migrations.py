@@ -31,6 +31,24 @@ def _from_format_1(arrays: dict[str, Array], fresh: Mapping[str, Array]) -> None
         in_play[:, DISCOUNT] = old[:, 1] > 0
     arrays["agent/episode_in_play"] = in_play
     arrays["agent/batch_began"] = arrays["agent/episode"]  # No batch was ever left half played.
+    if "agent/usual" in fresh and "agent/theta" in arrays:  # softmax-pg had no baseline.
+        arrays.setdefault("agent/usual", fresh["agent/usual"])
+    if "agent/times_seen" in fresh and "agent/times_seen" not in arrays:
+        _count_last_outcomes(arrays, fresh)
     if "recorder/tally" in arrays:
         arrays["recorder/tally"] = np.insert(arrays["recorder/tally"], DISCOUNTED_RETURN, 0, axis=2)
         arrays["recorder/exact_points_done"] = arrays["recorder/marks_done"]
+
+
+def _count_last_outcomes(arrays: dict[str, Array], fresh: Mapping[str, Array]) -> None:
+    """Dyna-Q's model kept one outcome of each pair, which now counts as seen once."""
+    pairs = fresh["agent/times_tried"].shape
+    names = "agent/reward", "agent/next_state", "agent/terminated"
+    if any(np.shape(arrays.get(name, ())) != pairs for name in names):
+        return  # It will be reported as not fitting.
+    tried = (arrays["agent/next_state"] >= 0).astype(np.int64)
+    arrays["agent/times_tried"] = arrays["agent/times_seen"] = tried
+    for name in (*names, "agent/times_seen"):
+        by_outcome = fresh[name].copy()
+        by_outcome[..., 0] = arrays[name]
+        arrays[name] = by_outcome

@@ -8,13 +8,15 @@ import numpy as np
 from maze_gym.arrays import Array
 from maze_gym.streams import Stream
 
-from ..epsilon_greedy import EpsilonGreedyAgent, EpsilonGreedySettings, QLearner, epsilon_greedy
+from ..epsilon_greedy import epsilon_greedy
 from ..step import Step
+from . import fitting
+from .temporal_difference import TDAgent, TDLearner, TDSettings, step_size
 
 UNDECIDED = -1
 
 
-class SarsaLearner(QLearner):
+class SarsaLearner(TDLearner):
     next_action: Array  # An array of one: a', chosen by `learn` for `act` to take.
 
 
@@ -29,14 +31,15 @@ def learn(learner: SarsaLearner, step: Step, stream: Stream) -> float:
     next_action = epsilon_greedy(learner, step.next_state, step.episode, stream)
     future = 0.0 if step.terminated else q[step.next_state, next_action]
     td_error: float = step.reward + learner.gamma * future - q[step.state, step.action]
-    q[step.state, step.action] += learner.alpha * td_error
+    q[step.state, step.action] += step_size(learner, step.state, step.action) * td_error
     learner.next_action[0] = UNDECIDED if step.terminated or step.truncated else next_action
     return abs(td_error)
 
 
-class Sarsa(EpsilonGreedyAgent[EpsilonGreedySettings, SarsaLearner]):
+class Sarsa(TDAgent[TDSettings, SarsaLearner]):
     name = "sarsa"
     rule = act, learn
+    fits = (fitting.sarsa,)
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
-        return {"q": np.zeros((states, actions)), "next_action": np.array([UNDECIDED])}
+        return {**super().memory(states, actions), "next_action": np.array([UNDECIDED])}

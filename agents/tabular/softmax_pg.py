@@ -6,7 +6,8 @@ After an episode of T steps and total reward R, which took action a in state s N
 
     θ(s,a) += α (R / T) (N(s,a) − p(s,a) Σ_b N(s,b))
 
-The slides have no R, because their episodes all earn 1.
+The slides have no R, because their episodes all earn 1. With `running_baseline`, R / T is
+measured from its recent mean, so an episode that is worse than usual makes its actions less likely.
 """
 
 import math
@@ -21,14 +22,17 @@ from ..agent import ALL_SEEDS, Advice
 from ..epsilon_greedy import highest
 from ..settings import setting
 from ..step import Step
-from . import Learner, TabularAgent, TabularSettings
+from . import Learner, TabularAgent, TabularSettings, fitting
 from .needs import VariedRewardPerStep
+
+BASELINE_RATE = 0.05  # The baseline is a mean over about the last 20 episodes.
 
 
 @dataclass(frozen=True)
 class SoftmaxSettings(TabularSettings):
     alpha: float = setting(0.1, "the step size α", positive=True)
     beta: float = setting(100.0, "the inverse temperature β of the softmax", 0)
+    running_baseline: bool = setting(False, "subtract a running mean of R / T")
     update_in_place: bool = setting(
         False, "redo the softmax after each action's update, as the slides' program"
     )
@@ -41,6 +45,7 @@ class SoftmaxLearner(SoftmaxSettings, Learner):
     visits: Array  # [state]: Σ_b N(s,b).
     visited: Array  # A list of the states, so that an update costs as much as its episode.
     visited_count: Array
+    usual: Floats  # An array of one: the baseline, or 0.
 
 
 def softmax(theta: Floats, beta: float, p: Floats) -> None:
@@ -80,10 +85,13 @@ def learn(learner: SoftmaxLearner, step: Step, stream: Stream) -> float:
     if not (step.terminated or step.truncated):
         return 0.0
 
+    weight = step.total_reward / step.length - learner.usual[0]
+    if learner.running_baseline:
+        learner.usual[0] += BASELINE_RATE * weight
     total_entropy = 0.0
     for state in learner.visited[: learner.visited_count[0]]:
         total_entropy += learner.visits[state] * entropy(learner.p[state])
-        update(learner, state, step.total_reward / step.length)
+        update(learner, state, weight)
         learner.counts[state] = learner.visits[state] = 0
     learner.visited_count[0] = 0
     return total_entropy
@@ -94,6 +102,7 @@ class SoftmaxPolicyGradient(TabularAgent[SoftmaxSettings, SoftmaxLearner]):
     Settings = SoftmaxSettings
     rule = act, learn
     signals = ("entropy",)
+    fits = fitting.softmax_run, fitting.softmax_beta
     needs = VariedRewardPerStep
     advice = Advice("a lower --beta or --alpha, and more --episodes")
 
@@ -105,6 +114,7 @@ class SoftmaxPolicyGradient(TabularAgent[SoftmaxSettings, SoftmaxLearner]):
             "visits": np.zeros(states, dtype=np.int64),
             "visited": np.zeros(states, dtype=np.int64),
             "visited_count": np.array([0]),
+            "usual": np.zeros(1),
         }
 
     def probabilities(self, seeds: slice = ALL_SEEDS) -> Floats:

@@ -205,16 +205,30 @@ def test_stopped_runs_of_format_1_end_as_their_own_release_ended_them(name, even
     stored = STORED / "format-1-stopped"
     run = maze_agents.resume(shutil.copytree(stored / name, Path(name)))
     table = np.loadtxt(stored / f"{name}.table.csv", delimiter=",", skiprows=1)[:, 1:]
-    np.testing.assert_allclose(run.table, table, atol=1e-5 if name == "reinforce" else 0)
     expected = read_csv(stored / f"{name}.seeds.csv")
-    for column in ("steps", "successes", "final_return"):
-        np.testing.assert_allclose(run.seeds[column], expected[column])
+    if name == "dyna-q":  # That release's model was wrong under slip, so the two part ways.
+        assert run.finished and run.summary["solved"] >= expected["solved"].sum()
+    else:
+        np.testing.assert_allclose(run.table, table, atol=1e-5 if name == "reinforce" else 0)
+        for column in ("steps", "successes", "final_return"):
+            np.testing.assert_allclose(run.seeds[column], expected[column])
     assert np.isfinite(run.curves["episode/length"][1:]).all()
     logged = events(run.folder)
     for tag in ("episode/length", "exact/regret"):
         episodes = run.curves["episode"][np.isfinite(run.curves[tag])]
         assert [step for step, _ in logged[tag]] == episodes.tolist()
     assert "Overview/1 regret" not in logged  # It would lack the first half.
+
+
+def test_dyna_qs_model_of_format_1_counts_as_one_sight_of_each_outcome():
+    folder = STORED / "format-1-stopped" / "dyna-q"
+    model = maze_agents.load(folder / "checkpoint.npz").arrays
+    with np.load(folder / "checkpoint.npz") as old:
+        for name in ("reward", "next_state", "terminated"):
+            assert np.array_equal(model[name][..., 0], old[f"agent/{name}"])
+        assert np.array_equal(model["q"], old["agent/q"])
+        assert np.array_equal(model["times_seen"].sum(axis=3), old["agent/next_state"] >= 0)
+    assert np.array_equal(model["times_tried"].sum(axis=(1, 2)), model["tried_count"][:, 0])
 
 
 @pytest.mark.parametrize("name", OF_FORMAT_1)

@@ -1,0 +1,85 @@
+"""The rules that derive the tabular agents' settings from the task. See `agents/defaults.py`."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from ..settings import Settings
+
+if TYPE_CHECKING:
+    from maze_gym.table import TransitionTable
+
+    from .._engine.task import Task
+
+_ALPHA_DECAY = 0.03  # Faster, and values stall on their way from the goal; slower leaves noise.
+_UNKNOWN_OUTCOMES = 16
+_SOFTMAX_EPISODES_PER_STATE = 250
+
+
+def q_learning(task: Task, settings: Settings) -> dict[str, object]:
+    """Where moves are certain, one sample is the whole truth, so α is 1."""
+    return _temporal_difference(task, settings, alpha_if_certain=1.0)
+
+
+def sarsa(task: Task, settings: Settings) -> dict[str, object]:
+    """Sarsa's target has its own random action in it, so it is noisy even on certain moves."""
+    return _temporal_difference(task, settings, alpha_if_certain=0.1)
+
+
+def _temporal_difference(
+    task: Task, settings: Settings, alpha_if_certain: float
+) -> dict[str, object]:
+    if settings.defaults != "fitted":
+        return {}
+    table = task.transitions
+    averaging: dict[str, object] = {"alpha": 1.0, "alpha_decay": _ALPHA_DECAY}
+    if table is None:
+        return averaging
+    # Traps cut episodes short, and with slip they make each return a gamble.
+    has_traps = (table.endings & ~table.success)[table.reachable].any()
+    if table.deterministic:
+        return {
+            "alpha": alpha_if_certain,
+            "initial_q": _highest_return(table, settings),
+            "episodes": max((100 if has_traps else 30) * task.reachable_states, 100),
+        }
+    # Q starts at 0 here, as a falling α would be too slow to wear a high start down.
+    episodes = (2000 if has_traps else 150) * task.reachable_states
+    return averaging | {"episodes": max(episodes, settings.episodes)}
+
+
+def _highest_return(table: TransitionTable, settings: Settings) -> float:
+    """No Q is above this, so an action looks best until it has been tried enough."""
+    steps = 1 / (1 - settings.gamma) if settings.gamma < 1 else settings.max_steps
+    on_the_way = table.reward[~table.terminated].max(initial=0) * steps
+    return float(on_the_way + table.reward[table.endings].max(initial=0))
+
+
+def room_for_outcomes(task: Task, settings: Settings) -> dict[str, object]:
+    """Dyna-Q's model, under both sets."""
+    table = task.transitions
+    return {"model_outcomes": table.next_state.shape[2] if table else _UNKNOWN_OUTCOMES}
+
+
+def softmax_run(task: Task, settings: Settings) -> dict[str, object]:
+    if settings.defaults != "fitted":
+        return {}
+    episodes = max(settings.episodes, _SOFTMAX_EPISODES_PER_STATE * task.reachable_states)
+    return {"running_baseline": True, "episodes": episodes}
+
+
+def softmax_beta(task: Task, settings: Settings) -> dict[str, object]:
+    """Harden as slowly as the episodes allow, lest the first route that is found should win.
+
+    A good episode moves the logits by α β R / T, so β goes with the distance over the reward.
+    """
+    table = task.layout
+    if settings.defaults != "fitted" or table is None:
+        return {}
+    distance = table.steps_to_goal[table.starts].max()
+    prize = table.reward[table.endings].max(initial=0)
+    if prize == 0 or math.isinf(distance):
+        return {}
+    haste = _SOFTMAX_EPISODES_PER_STATE * task.reachable_states / settings.episodes
+    return {"beta": float(f"{min(haste * distance / 2, 100) / prize:.3g}")}

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 _ALPHA_DECAY = 0.03  # Faster, and values stall on their way from the goal; slower leaves noise.
 _UNKNOWN_OUTCOMES = 16
-_SOFTMAX_EPISODES_PER_STATE = 250
 
 
 def q_learning(task: Task, settings: Settings) -> dict[str, object]:
@@ -36,17 +35,20 @@ def _temporal_difference(
     averaging: dict[str, object] = {"alpha": 1.0, "alpha_decay": _ALPHA_DECAY}
     if table is None:
         return averaging
-    # Traps cut episodes short, and with slip they make each return a gamble.
-    has_traps = (table.endings & ~table.success)[table.reachable].any()
     if table.deterministic:
         return {
             "alpha": alpha_if_certain,
             "initial_q": _highest_return(table, settings),
-            "episodes": max((100 if has_traps else 30) * task.reachable_states, 100),
+            "episodes": max((100 if _has_traps(table) else 30) * task.reachable_states, 100),
         }
     # Q starts at 0 here, as a falling α would be too slow to wear a high start down.
-    episodes = (2000 if has_traps else 150) * task.reachable_states
+    episodes = (2000 if _has_traps(table) else 150) * task.reachable_states
     return averaging | {"episodes": max(episodes, settings.episodes)}
+
+
+def _has_traps(table: TransitionTable) -> bool:
+    """Traps cut episodes short, and with slip they make each return a gamble."""
+    return bool((table.endings & ~table.success)[table.reachable].any())
 
 
 def _highest_return(table: TransitionTable, settings: Settings) -> float:
@@ -65,7 +67,7 @@ def room_for_outcomes(task: Task, settings: Settings) -> dict[str, object]:
 def softmax_run(task: Task, settings: Settings) -> dict[str, object]:
     if settings.defaults != "fitted":
         return {}
-    episodes = max(settings.episodes, _SOFTMAX_EPISODES_PER_STATE * task.reachable_states)
+    episodes = max(settings.episodes, _softmax_episodes(task))
     return {"running_baseline": True, "episodes": episodes}
 
 
@@ -81,5 +83,9 @@ def softmax_beta(task: Task, settings: Settings) -> dict[str, object]:
     prize = table.reward[table.endings].max(initial=0)
     if prize == 0 or math.isinf(distance):
         return {}
-    haste = _SOFTMAX_EPISODES_PER_STATE * task.reachable_states / settings.episodes
+    haste = _softmax_episodes(task) / settings.episodes
     return {"beta": float(f"{min(haste * distance / 2, 100) / prize:.3g}")}
+
+
+def _softmax_episodes(task: Task) -> int:
+    return (2000 if task.layout and _has_traps(task.layout) else 250) * task.reachable_states

@@ -1,4 +1,4 @@
-"""Mazes as Gymnasium envs, with exact answers. Importing this registers Maze16-v0 and Maze-v0."""
+"""Mazes as Gymnasium envs, with exact answers. Importing this registers their ids."""
 
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .exact.optimum import solve
     from .exact.regret_wrapper import RecordRegret
     from .exact.scoring import Scorer
+    from .mdp import MdpEnv
 
 __all__ = [
     "Action",
@@ -24,6 +25,7 @@ __all__ = [
     "InputError",
     "Maze",
     "MazeEnv",
+    "MdpEnv",
     "RecordRegret",
     "Scorer",
     "assert_optimal",
@@ -39,6 +41,7 @@ __all__ = [
 # These need SciPy, which takes longer to load than `--help` may.
 _LAZY = {
     "MazeEnv": "env",
+    "MdpEnv": "mdp",
     "RecordRegret": "exact.regret_wrapper",
     "Scorer": "exact.scoring",
     "assert_optimal": "exact.grading",

@@ -1,4 +1,8 @@
-"""The mazes that have names."""
+"""The mazes and worlds that have names."""
+
+from pathlib import Path
+
+_WORLD_FILES = sorted(Path(__file__).with_name("worlds").glob("*.toml"))
 
 NAMED_MAZES = {
     # Tomoshi Otsuki, "Reinforcement learning in a maze" (slides, 2017). The exit is a 17th cell.
@@ -38,4 +42,5 @@ S.#....#.
 #.....#....G#
 #############
 """,
+    **{path.stem: path.read_text("utf-8") for path in _WORLD_FILES},
 }

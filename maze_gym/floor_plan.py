@@ -1,4 +1,4 @@
-"""The layout of a maze: its cells and its walls. Rewards and slip belong to the env."""
+"""The layout of a maze: its cells, its walls, and the rules that came with them."""
 
 import operator
 from collections.abc import Sequence
@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, Bools, Ints
 from .errors import InputError
+from .rules import PLAIN, Position, Rules
 
-Position = tuple[int, int]
 Places = Sequence[int] | Sequence[Sequence[int]] | Ints  # One position, or several.
 
 MAX_CELLS = 2048 * 2048
@@ -57,11 +57,15 @@ class FloorPlan:
 
     `cells[row, column]` is a `Cell`. `right_walls` and `lower_walls` have the same shape, and
     are true where nothing passes from the cell to its neighbour on that side. States number
-    the open cells row by row.
+    the open cells row by row. `rules` are those of a world file; an env's options override them.
     """
 
     def __init__(
-        self, cells: ArrayLike, right_walls: ArrayLike = False, lower_walls: ArrayLike = False
+        self,
+        cells: ArrayLike,
+        right_walls: ArrayLike = False,
+        lower_walls: ArrayLike = False,
+        rules: Rules = PLAIN,
     ) -> None:
         self.cells: Array = np.array(cells, dtype=np.uint8, order="C")
         if self.cells.ndim != 2 or (self.cells > max(Cell)).any():
@@ -73,6 +77,8 @@ class FloorPlan:
         self.lower_walls: Bools = np.logical_or(lower_walls, blocked[:-1, :-1] | blocked[1:, :-1])
         for array in self._arrays():
             array.flags.writeable = False
+        self.rules = rules
+        self._check_rules()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -92,7 +98,7 @@ class FloorPlan:
 
     @property
     def has_thin_walls(self) -> bool:
-        return self != FloorPlan(self.cells)
+        return self != FloorPlan(self.cells, rules=self.rules)
 
     @cached_property
     def open(self) -> Bools:
@@ -115,7 +121,7 @@ class FloorPlan:
         return row, column
 
     def moves(self) -> Ints:
-        """[state, action]: where each move leads. A move into a wall stays in place."""
+        """[state, action]: where each move leads by the walls alone. A bump stays in place."""
         here = self.states
         moves = np.repeat(here[:, :, None], len(Action), axis=2)
         across, down = ~self.right_walls[:, :-1], ~self.lower_walls[:-1]
@@ -134,18 +140,48 @@ class FloorPlan:
         for kind, places in given.items():
             name = kind.name.lower()
             for place in _positions(name, places):
-                if not all(0 <= at < size for at, size in zip(place, self.shape, strict=True)):
-                    raise InputError(
-                        f"the {name} {place} is outside the {self.shape[0]} x {self.shape[1]} "
-                        "maze; positions are (row, column), counted from 0"
-                    )
+                self._check_inside(name, place)
                 if cells[place] not in (Cell.FLOOR, kind):
                     hint = _ON_A_BLOCK if cells[place] == Cell.BLOCK else ""
                     raise InputError(
                         f"the {name} {place} is on a {Cell(cells[place]).name.lower()}{hint}"
                     )
                 cells[place] = kind
-        return type(self)(cells, self.right_walls, self.lower_walls)
+        # A goal's own reward goes with the goal, and a new goal pays `goal_reward`.
+        changed = np.argwhere((cells == Cell.GOAL) != (self.cells == Cell.GOAL)).tolist()
+        rules = self.rules.without_rewards_at((row, column) for row, column in changed)
+        return type(self)(cells, self.right_walls, self.lower_walls, rules)
+
+    def with_rules(self, rules: Rules) -> Self:
+        return self if rules == self.rules else type(self)(*self._arrays(), rules)
+
+    def _check_rules(self) -> None:
+        rules, columns = self.rules, self.shape[1]
+        if rules.wind and len(rules.wind) != columns:
+            raise InputError(
+                f"wind must have a number for each of {columns:,} columns, not {len(rules.wind):,}"
+            )
+        if both := rules.jump.keys() & rules.launch.keys():
+            raise InputError(f"the cell {min(both)} has both a jump and a launch; keep one")
+        for place in rules.cell_reward:
+            self._check_place("cell reward at", place, Cell.BLOCK)
+        for name, leaps in [("jump", rules.jump), ("launch", rules.launch)]:
+            for source, target in leaps.items():
+                self._check_place(f"{name} from", source, Cell.BLOCK, Cell.GOAL, Cell.TRAP)
+                if target != "start":
+                    self._check_place(f"{name} to", target, Cell.BLOCK)
+
+    def _check_place(self, name: str, place: Position, *barred: Cell) -> None:
+        self._check_inside(name, place)
+        if (kind := self.cells.item(place)) in barred:
+            raise InputError(f"the {name} {place} is on a {Cell(kind).name.lower()}")
+
+    def _check_inside(self, name: str, place: Position) -> None:
+        if not all(0 <= at < size for at, size in zip(place, self.shape, strict=True)):
+            raise InputError(
+                f"the {name} {place} is outside the {self.shape[0]} x {self.shape[1]} "
+                "maze; positions are (row, column), counted from 0"
+            )
 
     def _find(self, kind: Cell) -> list[Position]:
         return [(row, column) for row, column in np.argwhere(self.cells == kind).tolist()]
@@ -154,15 +190,17 @@ class FloorPlan:
         return self.cells, self.right_walls, self.lower_walls
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, FloorPlan) and all(
-            map(np.array_equal, self._arrays(), other._arrays())
+        return (
+            isinstance(other, FloorPlan)
+            and self.rules == other.rules
+            and all(map(np.array_equal, self._arrays(), other._arrays()))
         )
 
     def __hash__(self) -> int:
         return hash(self.cells.tobytes())
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Array, Bools, Bools]]:
-        return type(self), self._arrays()
+    def __reduce__(self) -> tuple[type[Self], tuple[Array, Bools, Bools, Rules]]:
+        return type(self), (*self._arrays(), self.rules)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.shape[0]} x {self.shape[1]} cells>"

@@ -9,6 +9,7 @@ from .arrays import Floats
 from .errors import InputError
 from .maze import Maze
 from .observations import Observer
+from .rules import Rules
 from .table import TransitionTable
 
 Value = TypeVar("Value")
@@ -98,6 +99,7 @@ class FixedTask:
     _fixed: dict[str, object]
 
     maze = Fixed[Maze]()
+    rules = Fixed[Rules]()
     start = Fixed[object]()
     goal = Fixed[object]()
     observation = Fixed[str]()

@@ -23,14 +23,17 @@ class _OnlyForMake(tuple[WrapperSpec, ...]):
 
 def register_envs() -> None:
     hook = WrapperSpec("FittingTimeLimit", "maze_gym.time_limits:fit_limit", kwargs={})
-    for name, limit, hooks in [
-        ("Maze16-v0", 1000, ()),
-        ("Maze-v0", Fitting(LONGEST_LIMIT), _OnlyForMake([hook])),
+    maze = "maze_gym.env:MazeEnv", "maze_gym.vector_env:MazeVectorEnv"
+    mdp = "maze_gym.mdp:MdpEnv", "maze_gym.vector_env:MdpVectorEnv"
+    for name, (single, vector), limit, hooks in [
+        ("Maze16-v0", maze, 1000, ()),
+        ("Maze-v0", maze, Fitting(LONGEST_LIMIT), _OnlyForMake([hook])),
+        ("Mdp-v0", mdp, Fitting(LONGEST_LIMIT), _OnlyForMake([hook])),
     ]:
         gymnasium.register(
             name,
-            entry_point="maze_gym.env:MazeEnv",
-            vector_entry_point="maze_gym.vector_env:MazeVectorEnv",
+            entry_point=single,
+            vector_entry_point=vector,
             max_episode_steps=limit,
             additional_wrappers=hooks,
             # The env checks its own input and call order, which spares each step two wrappers.

@@ -8,10 +8,6 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from .arrays import Array, Bools, Floats, Ints
-from .errors import InputError, checked_number
-from .maze import Action, Cell, Maze
-
-MAX_REWARD = 1e100  # So that sums of rewards, and their squares, stay far from overflow.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +36,12 @@ class TransitionTable:
     @cached_property
     def starts(self) -> Ints:
         return np.flatnonzero(self.start_probability)
+
+    @cached_property
+    def start_weights(self) -> Floats:
+        """[start]: its chance. It is empty if all starts are as likely."""
+        chances = self.start_probability[self.starts]
+        return chances if np.ptp(chances) else np.empty(0)
 
     @cached_property
     def terminal(self) -> Bools:
@@ -79,6 +81,16 @@ class TransitionTable:
         """[state]: whether an agent can come to act there."""
         return np.isfinite(distances(self._graph(), self.start_probability > 0))
 
+    @cached_property
+    def has_goal(self) -> bool:
+        """Whether a goal can be reached from some start."""
+        return bool(np.isfinite(self.steps_to_goal[self.starts]).any())
+
+    @cached_property
+    def endless(self) -> bool:
+        """Whether only a time limit can end an episode."""
+        return not (self.has_goal or self.terminated[self.reachable].any())
+
     def expected(self, per_outcome: Array) -> Floats:
         """[state, action]: the mean over outcomes."""
         return np.asarray(np.einsum("sak,sak->sa", self.probability, per_outcome))
@@ -107,47 +119,3 @@ def distances(graph: sparse.csr_array | sparse.csc_array, sources: Bools) -> Flo
         return np.full(len(sources), np.inf)
     origins = np.flatnonzero(sources)
     return csgraph.dijkstra(graph.tocsr(), indices=origins, unweighted=True, min_only=True)
-
-
-def maze_table(
-    maze: Maze, slip: float, step_reward: float, goal_reward: float, trap_reward: float
-) -> TransitionTable:
-    """The dynamics of a maze. Refuses one that no episode could finish."""
-    slip = checked_number("slip", slip, 0, 1)
-    pay = np.full(len(Cell), _checked_reward("step_reward", step_reward))
-    pay[Cell.GOAL] = _checked_reward("goal_reward", goal_reward)
-    pay[Cell.TRAP] = _checked_reward("trap_reward", trap_reward)
-    cells = maze.cells[maze.open]
-    for kind, name in [(Cell.START, "start"), (Cell.GOAL, "goal")]:
-        if not (cells == kind).any():
-            raise InputError(
-                f"the maze has no {name}: mark one with {name[0].upper()}, or give "
-                f"--{name} ROW,COLUMN (in Python, {name}=(row, column))"
-            )
-
-    moves = maze.moves()
-    terminal = np.flatnonzero((cells == Cell.GOAL) | (cells == Cell.TRAP))
-    moves[terminal] = terminal[:, None]
-    chance_of_turn = {0: 1 - slip, -1: slip / 2, 1: slip / 2}
-    turns = [turn for turn, chance in chance_of_turn.items() if chance > 0]
-    next_state = moves.take(np.add.outer(list(Action), turns) % len(Action), axis=1)
-    arrival = cells[next_state]
-    reward = pay[arrival]
-    reward[terminal] = 0.0
-    table = TransitionTable(
-        probability=np.tile([chance_of_turn[turn] for turn in turns], (*moves.shape, 1)),
-        next_state=next_state.view(np.uint32),
-        reward=reward,
-        terminated=(arrival == Cell.GOAL) | (arrival == Cell.TRAP),
-        success=arrival == Cell.GOAL,
-        start_probability=(cells == Cell.START) / np.count_nonzero(cells == Cell.START),
-    )
-    cut_off = table.starts[np.isinf(table.steps_to_goal[table.starts])]
-    if cut_off.size:
-        start = maze.position(cut_off[0])
-        raise InputError(f"the goal cannot be reached: there is no path from the start {start}")
-    return table
-
-
-def _checked_reward(name: str, reward: float) -> float:
-    return checked_number(name, reward, -MAX_REWARD, MAX_REWARD)

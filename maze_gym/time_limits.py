@@ -25,13 +25,15 @@ def fitting_limit(table: TransitionTable) -> int:
     if _is_maze16(table):
         return SHORTEST_LIMIT
     # Traps cut a random walk short, so also leave room for the way to the goal.
-    way = float(table.steps_to_goal[table.starts].max())
-    return round(min(max(3 * random_walk_steps(table), 10 * way, SHORTEST_LIMIT), LONGEST_LIMIT))
+    ways = table.steps_to_goal[table.starts]
+    way = float(ways[np.isfinite(ways)].max(initial=0))
+    walk = table.states if table.endless else random_walk_steps(table)
+    return round(min(max(3 * walk, 10 * way, SHORTEST_LIMIT), LONGEST_LIMIT))
 
 
 def random_walk_steps(table: TransitionTable) -> float:
     """The mean length of an episode of random actions; infinite where it is out of reach."""
-    if table.states > _TOO_MANY_STATES_TO_ASK:
+    if table.states > _TOO_MANY_STATES_TO_ASK or table.endless:
         return math.inf
     if table not in _walks:
         at_random = np.full((1, table.states, table.actions), 1 / table.actions)

@@ -1,8 +1,9 @@
-"""Many copies of a maze, stepped by one compiled loop."""
+"""Many copies of a maze or of an MDP, stepped by one compiled loop."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -14,11 +15,13 @@ from ._jit.dynamics import Dynamics, draw_outcome, draw_start, packed
 from ._jit.memory import keep_freed_memory
 from ._jit.views import Sizes, pick, short_sizes
 from .arrays import Array, Bools
-from .env import MazeEnv, invalid_action, unknown_options
+from .env import MazeEnv
 from .errors import InputError, checked_integer
+from .mdp import MdpEnv
 from .read_only import Fixed, FixedTask
 from .registration import Fitting
 from .streams import MAX_SEED, Stream, seed_words
+from .table_env import TableEnv, unknown_options
 from .time_limits import SHORTEST_LIMIT, fitting_limit
 
 _ENDED = -1  # In place of a copy's step count, while it waits for a reset.
@@ -40,7 +43,8 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
     num_envs = Fixed[int]()
     max_episode_steps = Fixed[int | None]()
     autoreset_mode = Fixed[AutoresetMode]()
-    single_env = Fixed[MazeEnv]()
+    single_env = Fixed[TableEnv]()
+    _single_kind: Callable[..., TableEnv] = MazeEnv
 
     def __init__(
         self,
@@ -56,7 +60,7 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
         step_limit = _NO_LIMIT
         if not self._fits_limit and max_episode_steps != -1:
             step_limit = checked_integer("max_episode_steps", max_episode_steps, 1, _NO_LIMIT - 1)
-        single_env = MazeEnv(**options)
+        single_env = self._single_kind(**options)
         self._fixed = single_env._fixed | {
             "num_envs": num_envs,
             "max_episode_steps": max_episode_steps,
@@ -73,7 +77,7 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
 
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         manual = self.autoreset_mode is AutoresetMode.DISABLED
-        self._rules = step_limit, manual, self.table.step_reward
+        self._rules = step_limit, manual, self.table.step_reward or 0.0
         self._states = np.zeros(self.num_envs, dtype=np.uint32)
         self._elapsed = np.full(self.num_envs, _ENDED, dtype=np.int32)
         self._words = seed_words(np.random.default_rng().integers(MAX_SEED, size=self.num_envs))
@@ -81,7 +85,11 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
         if num_envs >= _MANY_COPIES:
             keep_freed_memory()
         self._world = packed(self.table)
-        self._restart, self._step = _kernels(short_sizes(self._world))
+        self._restart, self._step = self._compile()
+
+    def _compile(self) -> tuple[Callable[..., None], Callable[..., int]]:
+        table = self.table
+        return _kernels(short_sizes(self._world), table.actions, table.step_reward is None)
 
     @property
     def time_limit(self) -> int | None:
@@ -132,7 +140,7 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
             raise InputError(f"expected {count} actions, not an array of shape {actions.shape}")
         if actions.dtype is not _INT64:
             if actions.dtype.kind not in "iu":
-                raise invalid_action(actions.tolist()[0])
+                raise self.single_env.invalid_action(actions.tolist()[0])
             actions = actions.astype(np.int64)
         if not self._has_reset:
             raise ResetNeeded("call reset() before step()")
@@ -152,7 +160,8 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
             self._rules,
         )
         if ended == _BAD_ACTION:
-            raise invalid_action(int(actions[(actions < 0) | (actions > 3)][0]))
+            wrong = (actions < 0) | (actions >= self.table.actions)
+            raise self.single_env.invalid_action(int(actions[wrong][0]))
         if ended == _RESET_NEEDED:
             raise ResetNeeded("autoreset is disabled: reset the copies that ended with reset_mask")
 
@@ -192,11 +201,11 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
 
     def render(self) -> Any:  # Gymnasium's type for this leaves out text frames.
         """A frame for each copy. The `human` window shows the first copy."""
-        mode = self.render_mode
-        if mode is None:
-            return self.single_env.frame_of(None, mode)
+        mode, env = self.render_mode, self.single_env
+        if mode is None or not isinstance(env, MazeEnv):
+            return gymnasium.logger.warn("render() needs a render_mode, given to make_vec")
         shown = self._states[:1] if mode == "human" else self._states
-        return tuple(self.single_env.frame_of(state, mode) for state in shown.tolist())
+        return tuple(env.frame_of(state, mode) for state in shown.tolist())
 
     def close_extras(self, **_: object) -> None:
         self.single_env.close()
@@ -208,14 +217,23 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self._fixed |= self.single_env._fixed
-        self._restart, self._step = _kernels(short_sizes(self._world))
+        self._restart, self._step = self._compile()
+
+
+class MdpVectorEnv(MazeVectorEnv):
+    """The same for `MdpEnv`."""
+
+    metadata = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    _single_kind = MdpEnv
 
 
 def _stream_of(words: Array, copy: int) -> Stream:
     return Stream(pick((words,), copy, _NO_SIZES)[0])
 
 
-def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
+def _kernels(
+    sizes: Sizes, choices: int, rewards_vary: bool
+) -> tuple[Callable[..., None], Callable[..., int]]:
     def restart(arrays: Any, states: Array, elapsed: Array, words: Array, chosen: Bools) -> None:
         world = Dynamics(*pick(arrays, 0, sizes))
         for copy in range(len(states)):
@@ -229,10 +247,10 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
         states, elapsed, words = copies
         limit, manual, step_reward = rules
         observations, rewards, terminated, truncated, success, stepped = out
-        bits = 0
+        signs = 0
         for copy in range(len(actions)):
-            bits |= actions[copy]
-        if not 0 <= bits < 4:
+            signs |= actions[copy] | (choices - 1 - actions[copy])
+        if signs < 0:
             return _BAD_ACTION
         if manual and elapsed.min() == _ENDED:
             return _RESET_NEEDED
@@ -242,6 +260,8 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
             stream = _stream_of(words, copy)
             at = draw_outcome(world, states[copy], actions[copy], stream)
             states[copy] = world.next_state[at]
+            if rewards_vary:
+                rewards[copy] = world.reward[at]
             if world.terminated[at] and elapsed[copy] != _ENDED:
                 rewards[copy], success[copy] = world.reward[at], world.success[at]
                 terminated[copy] = True
@@ -250,7 +270,8 @@ def _kernels(sizes: Sizes) -> tuple[Callable[..., None], Callable[..., int]]:
         ended, first_start = 0, np.uint32(world.starts[0])
         for copy in range(len(states)):
             steps = min(elapsed[copy] + 1, _NO_LIMIT - 1)
-            state, reward = (states[copy], step_reward) if steps else (first_start, 0.0)
+            paid = rewards[copy] if rewards_vary else step_reward
+            state, reward = (states[copy], paid) if steps else (first_start, 0.0)
             over = terminated[copy] | (steps >= limit)
             observations[copy] = states[copy] = state
             rewards[copy] = rewards[copy] if terminated[copy] else reward

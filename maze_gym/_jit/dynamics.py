@@ -16,6 +16,7 @@ class Dynamics(NamedTuple):
     terminated: Bools
     success: Bools
     starts: Ints
+    start_weights: Floats
 
 
 def packed(table: TransitionTable) -> tuple[Array, ...]:
@@ -24,6 +25,8 @@ def packed(table: TransitionTable) -> tuple[Array, ...]:
 
 
 def draw_start(world: Dynamics, stream: Stream) -> Any:
+    if len(world.start_weights):
+        return world.starts[choose(world.start_weights, uniform(stream))]
     return world.starts[below(len(world.starts), stream) if len(world.starts) > 1 else 0]
 
 

@@ -38,7 +38,8 @@ def evaluate(
 
     `policy` is a [state, action] array of probabilities, an array of actions, one of our agents
     (its first seed, exploration included), a PyTorch module, a `Categorical`, or a function from
-    an observation to an action or to probabilities. `gamma` is the agent's own, or else 0.95.
+    an observation to an action or to probabilities. `gamma` is the agent's own, or else as
+    for `solve`.
     """
     solution = solve(env, gamma_of(policy) if gamma is None else gamma, horizon)
     return evaluate_against(solution, as_probabilities(policy, Questions(env, solution.table)))

@@ -47,7 +47,7 @@ def grade(
     must be, however its ties fall. `tolerance` is 1%, or 0 where nothing is left to chance.
     `q_values` must match Q* where their greedy policy goes, and a critic's `values` the policy's
     own, to within `value_tolerance`: by default the `tolerance` given, or 1%.
-    `gamma` is that of one of our agents, or else 0.95.
+    `gamma` is that of one of our agents, or else the world's own, or else 0.95.
     """
     if policy is None and q_values is None:
         raise InputError("give a policy, or a Q-table as q_values=")

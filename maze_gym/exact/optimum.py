@@ -11,7 +11,7 @@ from ..table import TransitionTable
 from .by_distance import solve_by_distance
 from .scale import Scale, wandering_value
 from .solution import TIE, Solution
-from .tables import AnyEnv, table_of
+from .tables import AnyEnv, table_of, usual_gamma
 
 NEARLY_ONE = 1 - 1e-6
 
@@ -19,9 +19,12 @@ _UNDERFLOWING = 1e-250
 _SWEEPS = 30  # Of value iteration before each exact solve, which costs about as much.
 
 
-def solve(env: AnyEnv | Maze, gamma: float = 0.95, horizon: int | None = None) -> Solution:
-    """The exact optimum. An env's time limit plays no part unless it is given as `horizon`."""
-    return solve_table(table_of(env), gamma, horizon)
+def solve(env: AnyEnv | Maze, gamma: float | None = None, horizon: int | None = None) -> Solution:
+    """The exact optimum. An env's time limit plays no part unless it is given as `horizon`.
+
+    `gamma` is the world's own, or else 0.95.
+    """
+    return solve_table(table_of(env), usual_gamma(env) if gamma is None else gamma, horizon)
 
 
 def solve_table(table: TransitionTable, gamma: float, horizon: int | None = None) -> Solution:

@@ -40,10 +40,10 @@ def follow(table: TransitionTable, actions: Ints) -> list[int]:
     return path
 
 
-def gamma_of(*learners: object) -> float:
-    """The γ that one of our agents trained with, or else the usual one."""
+def gamma_of(*learners: object) -> float | None:
+    """The γ that one of our agents trained with, if there is one among them."""
     gammas = (getattr(getattr(learner, "settings", None), "gamma", None) for learner in learners)
-    return next((gamma for gamma in gammas if gamma is not None), 0.95)
+    return next((gamma for gamma in gammas if gamma is not None), None)
 
 
 def as_probabilities(policy: object, questions: Questions) -> Floats:

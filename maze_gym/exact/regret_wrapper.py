@@ -17,7 +17,7 @@ class RecordRegret(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Record
     is the policy's regret. An episode that times out leaves out what it had yet to lose.
     """
 
-    def __init__(self, env: Env, gamma: float = 0.95) -> None:
+    def __init__(self, env: Env, gamma: float | None = None) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self, gamma=gamma)
         super().__init__(env)
         solution = solve(env, gamma)

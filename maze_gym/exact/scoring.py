@@ -35,7 +35,7 @@ class Scorer:
     """
 
     def __init__(
-        self, env: AnyEnv | Maze, gamma: float = 0.95, *, max_steps: int | None = None
+        self, env: AnyEnv | Maze, gamma: float | None = None, *, max_steps: int | None = None
     ) -> None:
         self.solution = solve(env, gamma)
         limits = [time_limit(env)]

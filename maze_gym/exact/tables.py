@@ -1,6 +1,6 @@
 """Find the table of an env, and refuse where the env may act otherwise than its table says."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import partial
@@ -16,9 +16,10 @@ from numpy.typing import ArrayLike
 from ..env import MazeEnv
 from ..errors import InputError
 from ..maze import Maze
+from ..mdp import Lists, table_from_lists
 from ..observations import Observer, StateNumber
-from ..read_only import Transition
-from ..table import MAX_REWARD, TransitionTable
+from ..table import TransitionTable
+from ..table_env import TableEnv
 from ..time_limits import FittingTimeLimit
 
 Env = gymnasium.Env[Any, Any]
@@ -37,7 +38,7 @@ _SKIPPABLE = (
 # The envs that do nothing but sample their table:
 _SAMPLERS = {
     "gymnasium": {"CliffWalkingEnv", "FrozenLakeEnv", "TaxiEnv"},
-    "maze_gym": {"MazeEnv"},
+    "maze_gym": {"MazeEnv", "MdpEnv"},
 }
 # The wrappers whose `step` and `reset` only watch:
 _WATCHERS = {
@@ -98,6 +99,12 @@ def maze_of(env: AnyEnv | Maze) -> Maze | None:
     return env.unwrapped.maze if isinstance(env.unwrapped, MazeEnv) else None
 
 
+def usual_gamma(env: AnyEnv | Maze) -> float:
+    """The γ of the env's world file, or else 0.95."""
+    maze = maze_of(env) if isinstance(env, Maze | gymnasium.Env | VectorEnv) else None
+    return 0.95 if maze is None or maze.rules.gamma is None else maze.rules.gamma
+
+
 def time_limit(env: AnyEnv | Maze) -> int | None:
     """The step at which the env cuts an episode short, if it ever does."""
     if isinstance(env, Maze):
@@ -136,10 +143,10 @@ def equals_its_table(env: Env) -> bool:
     if not all(type(layer) in _SKIPPABLE for layer in outer):
         return False
     try:
-        table = table_of(env)
+        table_of(env)
     except InputError:
         return False
-    return bool(np.ptp(table.start_probability[table.starts]) == 0)
+    return True
 
 
 def layers(env: AnyEnv) -> Iterator[AnyEnv]:
@@ -159,7 +166,7 @@ def _copies(env: VectorEnv[Any, Any, Any]) -> list[Env]:
         return [make() for make in dict.fromkeys(core.env_fns)]
     # Ours goes by its attribute, as importing the class would load numba.
     single_env = getattr(core, "single_env", None)
-    return [single_env] if isinstance(single_env, MazeEnv) else []
+    return [single_env] if isinstance(single_env, TableEnv) else []
 
 
 def _shared_table(env: VectorEnv[Any, Any, Any]) -> TransitionTable:
@@ -167,7 +174,7 @@ def _shared_table(env: VectorEnv[Any, Any, Any]) -> TransitionTable:
     table, *others = map(table_of, copies)
     _check_alike(table, others)
     if isinstance(running := env.unwrapped, AsyncVectorEnv):  # Were they made again alike?
-        if isinstance(core := copies[0].unwrapped, MazeEnv):
+        if isinstance(core := copies[0].unwrapped, TableEnv):
             _check_alike(table, running.get_attr("table"))
         else:
             found = running.get_attr("P"), running.get_attr("initial_state_distrib")
@@ -185,7 +192,7 @@ def _check_alike(table: TransitionTable, others: Iterable[TransitionTable]) -> N
 
 
 def _own_table(core: Env) -> TransitionTable:
-    if isinstance(core, MazeEnv):
+    if isinstance(core, TableEnv):
         return core.table
     return _read_toy_text(
         core, core.get_wrapper_attr("P"), getattr(core, "initial_state_distrib", None)
@@ -228,40 +235,8 @@ def _count(space: gymnasium.Space[Any]) -> int:
     return int(space.n)
 
 
-def _read_toy_text(
-    core: Env, lists: Mapping[int, Mapping[int, list[Transition]]], start_chances: ArrayLike | None
-) -> TransitionTable:
+def _read_toy_text(core: Env, lists: Lists, start_chances: ArrayLike | None) -> TransitionTable:
     states, actions = _count(core.observation_space), _count(core.action_space)
     if start_chances is None:
         raise InputError("the env has no `initial_state_distrib` to say where episodes start")
-    try:
-        rows = [
-            [outcome for outcome in lists[state][action] if outcome[0] > 0]
-            for state in range(states)
-            for action in range(actions)
-        ]
-        width = max(map(len, rows))
-        # Short rows are filled with copies of their first outcome that never happen.
-        filled = [row + [(0.0, *row[0][1:])] * (width - len(row)) for row in rows]
-        columns = np.array(filled, dtype=float).reshape(states, actions, width, 4)
-    except (LookupError, TypeError, ValueError):
-        raise InputError(
-            "P[state][action] must list (probability, next state, reward, terminated) "
-            "for every state and action"
-        ) from None
-    probability, next_state, reward, ended = np.ascontiguousarray(np.moveaxis(columns, 3, 0))
-    start = np.array(start_chances, dtype=float)
-    if start.shape != (states,) or not np.allclose([*probability.sum(2).flat, start.sum()], 1):
-        raise InputError("the probabilities in P and in initial_state_distrib must add up to 1")
-    if not 0 <= next_state.min() <= next_state.max() < states:
-        raise InputError("P holds a state that does not exist")
-    if not (abs(reward) <= MAX_REWARD).all():
-        raise InputError(f"P holds a reward that is not finite, or is beyond ±{MAX_REWARD}")
-
-    terminated, next_state = ended.astype(bool), next_state.astype(np.uint32)
-    unjudged = TransitionTable(probability, next_state, reward, terminated, terminated, start)
-    # `P` does not name its goals, so we take the endings that pay best.
-    best = reward[unjudged.endings].max(initial=-np.inf)
-    return TransitionTable(
-        probability, next_state, reward, terminated, unjudged.endings & (reward == best), start
-    )
+    return table_from_lists(lists, start_chances, states, actions)

@@ -77,7 +77,9 @@ class Standard:
         if not never.any():
             return np.asarray(never)
         prize = table.reward[table.success & table.endings].max(initial=-np.inf)
-        is_worth_it = prize >= wandering_value(table, self.solution.gamma)
+        is_worth_it = table.step_reward is None or prize >= wandering_value(
+            table, self.solution.gamma
+        )
         return np.asarray(never & is_worth_it & (chance_of_goal(self._optimum, None)[0] > 0))
 
     def _dawdles(self, chain: Chain) -> Bools:

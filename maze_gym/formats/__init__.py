@@ -13,11 +13,11 @@ from ..built_in import NAMED_MAZES
 from ..errors import InputError
 from ..generators import generate_from_spec, is_spec
 from ..maze import Maze, Places
-from . import block_grid, fields, moving_ai, structured, wall_drawing
+from . import block_grid, fields, moving_ai, structured, wall_drawing, world_file
 from .legend import Legend, LegendSource, parse_legend
 from .lines import numbered_lines, visible
 
-__all__ = ["LegendSource", "MazeSource", "is_file", "load_maze", "save_maze"]
+__all__ = ["LegendSource", "MazeSource", "file_text", "is_file", "load_maze", "save_maze"]
 
 MazeSource = Maze | str | os.PathLike[str] | Sequence[Sequence[object]] | Array
 
@@ -42,10 +42,18 @@ def load_maze(
 
 
 def save_maze(maze: Maze, path: str | os.PathLike[str]) -> None:
-    """Save as a wall drawing, which `load_maze` reads back to an equal maze."""
+    """Save as a wall drawing or a world file, which `load_maze` reads back to an equal maze."""
     if Path(path).suffix.lower() == ".png":
         raise InputError("mazes are saved as text; for a picture, use maze-gym show --out")
-    Path(path).write_text(f"{maze}\n", encoding="ascii")
+    Path(path).write_text(file_text(maze, Path(path)), encoding="ascii")
+
+
+def file_text(maze: Maze, path: Path) -> str:
+    return f"{maze.as_world_file() if _is_toml(path) else maze}\n"
+
+
+def _is_toml(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
 
 
 def is_file(source: object) -> bool:
@@ -85,19 +93,19 @@ def _read_file(path: Path, legend: Legend) -> Maze:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     try:
-        return _read_bytes(data, legend)
+        return _read_bytes(data, legend, _is_toml(path))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _read_bytes(data: bytes, legend: Legend) -> Maze:
+def _read_bytes(data: bytes, legend: Legend, is_toml: bool) -> Maze:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"the file is too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
     if data.startswith(structured.NPY_SIGNATURE):
         return _read_rows(structured.read_npy(data), legend)
     encoding = json.detect_encoding(data)
     if not _BINARY.search(data[:4096].decode(encoding, errors="replace")):
-        return _read_text(data.decode(encoding, errors="replace"), legend)
+        return _read_text(data.decode(encoding, errors="replace"), legend, is_toml)
     from . import pictures  # Pillow is slow to load.
 
     if maze := pictures.read(data, legend):
@@ -111,8 +119,10 @@ def _read_bytes(data: bytes, legend: Legend) -> Maze:
     )
 
 
-def _read_text(text: str, legend: Legend) -> Maze:
+def _read_text(text: str, legend: Legend, is_toml: bool = False) -> Maze:
     text = visible(text)
+    if is_toml or world_file.is_world(text):
+        return world_file.read(text, legend)
     content = structured.read(text)
     if content is None:
         return _read_lines(text, legend, from_editor=True)

@@ -43,7 +43,7 @@ def settled(
 
     common = {
         "defaults": "sources" if task.is_plain_maze16 else "fitted",
-        "gamma": 0.95 if task.states or task.maze else 0.99,
+        "gamma": _gamma(task),
         "episodes": _episodes(task, maze16_episodes),
     }
     # A user's own settings may give one of these a default.
@@ -52,6 +52,12 @@ def settled(
     for fit in fits:
         settings = with_open(settings, fit(task, settings))
     return settings
+
+
+def _gamma(task: Task) -> float:
+    if task.maze and task.maze.rules.gamma is not None:
+        return task.maze.rules.gamma
+    return 0.95 if task.states or task.maze else 0.99
 
 
 def _episodes(task: Task, on_maze16: int) -> int:

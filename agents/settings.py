@@ -69,7 +69,10 @@ class Settings(Checked):
         10**12,
     )
     gamma: float = setting(
-        None, "the discount γ (default: 0.95, or 0.99 for Box observations)", 0, 1
+        None,
+        "the discount γ (default: the world's own, or 0.95, or 0.99 for Box observations)",
+        0,
+        1,
     )
     seed: int = setting(0, "the first random seed", 0, 2**62)
     seeds: int = setting(1, "how many independent learners to train, from --seed up", 1, 10**7)

@@ -18,7 +18,7 @@ class Maze(FloorPlan):
         return draw_text(self) if self.rules == PLAIN else self.as_world_file()
 
     def as_world_file(self) -> str:
-        return f'grid = """\n{draw_text(self)}\n"""\n{self.rules.as_toml()}'.rstrip()
+        return f'grid = """\n{self.with_rules(PLAIN)}\n"""\n{self.rules.as_toml()}'.rstrip()
 
     def _repr_png_(self) -> bytes:
         from .drawing.picture import draw_picture, encode_png  # Pillow is slow to load.

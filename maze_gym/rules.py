@@ -20,6 +20,7 @@ Value = TypeVar("Value")
 
 MAX_REWARD = 1e100  # So that sums of rewards, and their squares, stay far from overflow.
 BY_CELL = "cell_reward", "jump", "launch"
+BY_PLACE = "wind", *BY_CELL
 
 _MAX_WIND = 10**6
 _ROUNDING = 1e-15

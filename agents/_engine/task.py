@@ -14,6 +14,7 @@ from maze_gym import InputError, Maze, MazeEnv, load_maze
 from maze_gym.exact import tables
 from maze_gym.observations import Observer
 from maze_gym.table import TransitionTable
+from maze_gym.table_env import TableEnv
 from maze_gym.time_limits import FittingTimeLimit, fitting_limit, random_walk_steps
 
 _LIMIT_WITHOUT_TABLE = 10_000
@@ -122,7 +123,7 @@ class Task:
     def layout(self) -> TransitionTable | None:
         """Transitions that are good enough for choosing defaults, even under a wrapper."""
         core = self._env and self._env.unwrapped
-        return core.table if isinstance(core, MazeEnv) else self.transitions
+        return core.table if isinstance(core, TableEnv) else self.transitions
 
     @cached_property
     def step_limit(self) -> int:

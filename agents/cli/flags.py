@@ -16,6 +16,7 @@ from dataclasses import MISSING, fields
 from typing import NamedTuple, TypedDict
 
 from maze_gym import InputError
+from maze_gym.rules import BY_CELL
 
 from ..experiment.env_settings import MazeSettings
 from ..experiment.grid import DEFAULT_SEEDS, text_of
@@ -207,6 +208,8 @@ def _parsing(name: str, owners_kinds: Collection[object], grid: bool) -> _Parsin
         how |= {"nargs": "+", "action": "extend"}  # A repeated flag adds its values.
     if name in ("start", "goal"):
         return {"type": _position, "action": "append", "metavar": "R,C"}
+    if name in BY_CELL:
+        return {"action": "append", **how, "metavar": "R,C=X" if "reward" in name else "R,C=R,C"}
     if name == "legend":
         return {"nargs": "+", "action": "extend", "metavar": "CHARACTER=MEANING"}
     if kind is bool and not others and not grid:

@@ -5,13 +5,19 @@ from typing import TYPE_CHECKING
 
 from maze_gym import InputError, Maze
 from maze_gym.formats import is_file
-from maze_gym.maze import Position
-from maze_gym.wording import counted
+from maze_gym.wording import counted, listed
+
+from ..experiment.env_settings import MazeSettings
+from ..settings import kinds
+from .flags import add_maze_flags
 
 if TYPE_CHECKING:
     from maze_gym.table import TransitionTable
 
-_MAX_LISTED = 4
+
+def add_world_flags(parser: ArgumentParser) -> None:
+    """Those of `train` that change what happens in the maze."""
+    add_maze_flags(parser, kinds(MazeSettings).keys() - {"maze", "observation"})
 
 
 def add_maze_argument(parser: ArgumentParser, metavar: str, help: str) -> None:
@@ -38,8 +44,10 @@ def summary(maze: Maze, table: "TransitionTable | None" = None) -> str:
 
     table = table or MazeEnv(maze).table
     parts = [f"{maze.shape[0]:,} x {maze.shape[1]:,} cells"]
-    parts += [_listed("start", maze.starts), _listed("goal", maze.goals)]
+    parts += [listed("start", maze.starts), listed("goal", maze.goals) if maze.goals else "no goal"]
     parts += [counted(len(maze.traps), "trap")] if maze.traps else []
+    if not table.has_goal:
+        return f"{', '.join(parts)}.{' Only a time limit ends an episode.' * table.endless}"
     steps = counted(table.steps_to_goal[table.starts[0]], "step")
     origin = " from the first start" if len(table.starts) > 1 else ""
     return f"{', '.join(parts)}. The shortest path takes {steps}{origin}."
@@ -48,9 +56,3 @@ def summary(maze: Maze, table: "TransitionTable | None" = None) -> str:
 def reading(source: object, maze: Maze | None, table: "TransitionTable | None" = None) -> list[str]:
     """The line that says how a file was read; none for other mazes."""
     return [f"Read {source}: {summary(maze, table)}"] if maze and is_file(source) else []
-
-
-def _listed(noun: str, places: list[Position]) -> str:
-    if len(places) > _MAX_LISTED:
-        return f"{counted(len(places), noun)} from {places[0]} to {places[-1]}"
-    return f"{noun}{'s' if places[1:] else ''} {' '.join(map(str, places))}"

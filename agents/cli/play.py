@@ -5,12 +5,12 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, cast
 
 from maze_gym import Action, InputError
+from maze_gym.drawing.notes import notes
 from maze_gym.drawing.text import draw_text
 from maze_gym.wording import counted
 
 from ..experiment.env_settings import MazeSettings
-from .flags import add_maze_flags
-from .maze_argument import add_maze_argument, pop_maze_argument, reading
+from .maze_argument import add_maze_argument, add_world_flags, pop_maze_argument, reading
 
 if TYPE_CHECKING:
     from blessed import Terminal
@@ -23,7 +23,7 @@ _HELP = "Arrows or WASD move, R restarts, Q quits."
 
 def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
     add_maze_argument(parser, "MAZE", "a name, a generator spec or a file (default: maze16)")
-    add_maze_flags(parser, ["start", "goal", "legend", "slip"])
+    add_world_flags(parser)
 
 
 def run(parsed: Namespace) -> None:
@@ -35,12 +35,15 @@ def run(parsed: Namespace) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("play needs a terminal to read the keys from")
     terminal, lines = Terminal(), draw_text(env.maze).splitlines()
+    explained = notes(env.maze)
     start = state = env.reset()[0]
-    steps, ended = 0, False
+    steps, total, ended = 0, 0.0, False
     with terminal.fullscreen(), terminal.cbreak(), terminal.hidden_cursor():
         while not ended:
             view = _view(terminal, lines, *env.maze.position(int(state)))
-            frame = [*view, f"Steps: {steps}. {_HELP}"[: terminal.width - 1]]
+            below = [f"Steps: {steps}. Rewards: {total:g}. {_HELP}", *explained]
+            frame = view + [line[: terminal.width - 1] for line in below]
+            frame = frame[: max(terminal.height, 2)]
             body = "\n".join(line + terminal.clear_eol for line in frame)
             print(terminal.home + body + terminal.clear_eos, end="", flush=True)
             pressed = terminal.inkey()
@@ -49,13 +52,14 @@ def run(parsed: Namespace) -> None:
                 return
             if key == "r":
                 start = state = env.reset()[0]
-                steps = 0
+                steps, total = 0, 0.0
             elif key in _KEYS:
-                state, _, ended, _, info = env.step(_KEYS[key])
-                steps += 1
+                state, reward, ended, _, info = env.step(_KEYS[key])
+                steps, total = steps + 1, total + reward
     outcome = "You reached the goal in" if info["is_success"] else "You fell into a trap after"
     shortest = env.table.steps_to_goal[start]
-    print(f"{outcome} {counted(steps, 'step')}. The shortest path takes {shortest:,.0f}.")
+    way = f" The shortest path takes {shortest:,.0f}." if env.table.has_goal else ""
+    print(f"{outcome} {counted(steps, 'step')}.{way} Your rewards add up to {total:g}.")
 
 
 def _view(terminal: "Terminal", lines: list[str], row: int, column: int) -> list[str]:

@@ -14,7 +14,7 @@ def learned_path(run: Run) -> list[int]:
     """The first seed's greedy path, if the run's states are its maze's cells."""
     if run.settings["maze"] is None or run.maze is None or run.table is None:
         return []
-    return follow(MazeEnv(run.maze).table, run.table.argmax(axis=1))
+    return follow(MazeEnv(run.maze, **run.settings["maze"]).table, run.table.argmax(axis=1))
 
 
 def print_report(run: Run) -> None:
@@ -50,7 +50,8 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
         verdict = f"Solved: the greedy policy is {standard}."
     else:
         verdict = f"Not solved: the greedy policy is not {standard}."
-    if solved and (chance := summary.get("optimal_success", 1)) < 0.9995:
+    has_goal = summary["shortest_path_steps"] is not None
+    if solved and has_goal and (chance := summary.get("optimal_success", 1)) < 0.9995:
         verdict += (
             f" The optimum itself reaches a goal in {chance:.1%} of episodes, within {limit}."
         )
@@ -67,8 +68,10 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
 def _route(summary: dict[str, Any]) -> str:
     steps, shortest = summary["greedy_path_steps"], summary["shortest_path_steps"]
     is_one, regret = summary["seeds"] == 1, summary["greedy_regret"]
+    whose = "policy's" if is_one else "policies' mean"
+    if shortest is None:
+        return f"There is no goal to reach. The greedy {whose} regret is {_number(regret)}."
     if not summary["deterministic"]:
-        whose = "policy's" if is_one else "policies' mean"
         route = f"Moves can slip. The greedy {whose} regret is {_number(regret)}."
         is_close = regret is not None and regret <= 0.01 * abs(summary["optimal_value"] or 0)
         if is_one and is_close and not summary["solved"] and not summary.get("out_of_time"):
@@ -80,9 +83,8 @@ def _route(summary: dict[str, Any]) -> str:
     walk = "does not reach a goal" if steps is None else f"takes {counted(steps, 'step')}"
     if steps is None and "max_steps" in summary:
         walk += f" within {counted(summary['max_steps'], 'step')}"
-    best = "no path does" if shortest is None else f"the shortest possible is {shortest:,}"
     whose = "The" if is_one else "The first seed's"
-    route = f"{whose} greedy path {walk}; {best}."
+    route = f"{whose} greedy path {walk}; the shortest possible is {shortest:,}."
     is_shortest = steps is not None and steps == shortest
     if is_shortest and not summary["first_seed_solved"] and not summary.get("out_of_time"):
         route += (

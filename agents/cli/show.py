@@ -1,14 +1,16 @@
-"""Draw a maze with its shortest path, or what a run learned."""
+"""Draw a maze with its best path, or what a run learned."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from maze_gym import InputError, Maze, load_maze
+from maze_gym import InputError, Maze
 from maze_gym.arrays import Floats
 from maze_gym.built_in import NAMED_MAZES
+from maze_gym.formats import file_text
 
-from .flags import add_maze_flags
-from .maze_argument import add_maze_argument, pop_maze_argument, summary
+from ..experiment.env_settings import MazeSettings
+from .flags import flag
+from .maze_argument import add_maze_argument, add_world_flags, pop_maze_argument, summary
 from .terminal import output_path, print_maze, save_picture
 
 
@@ -17,29 +19,30 @@ def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
     parser.add_argument(
         "--out",
         metavar="FILE",
-        help="save a picture (.png), the walk (.gif) or the maze (.txt, .maze)",
+        help="save a picture (.png), the walk (.gif) or the maze (.txt, .maze, .toml)",
     )
-    add_maze_flags(parser, ["start", "goal", "legend"])
+    add_world_flags(parser)
 
 
 def run(parsed: Namespace) -> None:
     what, options = pop_maze_argument(parsed), vars(parsed)
     out = options.pop("out")
-    out = out and output_path(out, [".png", ".gif", ".txt", ".maze"], source=what)
+    out = out and output_path(out, [".png", ".gif", ".txt", ".maze", ".toml"], source=what)
     if what in NAMED_MAZES or not Path(what).is_dir():
-        _show_maze(load_maze(what, **options), out)
+        _show_maze(MazeSettings(what, **options), out)
     elif options:
-        raise InputError("--start, --goal and --legend do not apply to a run")
+        raise InputError(f"{flag(min(options))} does not apply to a run")
     else:
         _show_run(Path(what), out)
 
 
-def _show_maze(maze: Maze, out: Path | None) -> None:
+def _show_maze(settings: MazeSettings, out: Path | None) -> None:
     from maze_gym import solve
     from maze_gym.exact.policies import follow
 
+    maze = settings.loaded.with_rules(settings.rules)  # A saved copy keeps what flags changed.
     try:
-        solution = solve(maze)
+        solution = solve(settings.make())
     except InputError:  # Draw it all the same: that is how one finds a start, a goal or the gap.
         if not (out and out.suffix.lower() == ".gif"):
             _draw(maze, [], out)
@@ -74,5 +77,5 @@ def _draw(maze: Maze, path: list[int], out: Path | None, policy: Floats | None =
     elif out.suffix.lower() in (".png", ".gif"):
         save_picture(out, draw_picture(maze, policy, path=path), maze, path)
     else:
-        write(out, f"{maze}\n")
+        write(out, file_text(maze, out))
         print(f"Saved {out}")

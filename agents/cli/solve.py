@@ -13,8 +13,7 @@ from maze_gym.wording import counted
 
 from ..experiment.env_settings import MazeSettings
 from ..settings import kinds
-from .flags import add_maze_flags
-from .maze_argument import add_maze_argument, pop_maze_argument, reading, summary
+from .maze_argument import add_maze_argument, add_world_flags, pop_maze_argument, reading, summary
 from .terminal import output_path, print_maze, save_picture
 
 if TYPE_CHECKING:
@@ -24,7 +23,10 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
     add_maze_argument(parser, "MAZE", "a name, a generator spec or a file")
     parser.add_argument(
-        "--gamma", type=float, default=0.95, metavar="X", help="the discount γ (default: 0.95)"
+        "--gamma",
+        type=float,
+        metavar="X",
+        help="the discount γ (default: the world's own, or 0.95)",
     )
     parser.add_argument(
         "--horizon", type=int, metavar="N", help="the steps allowed (default: no limit)"
@@ -32,7 +34,7 @@ def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--json", action="store_true", help="print the whole answer as JSON")
     how.add_argument("--out", metavar="FILE", help="save a picture (.png) or the walk (.gif)")
-    add_maze_flags(parser, kinds(MazeSettings).keys() - {"maze", "observation"})
+    add_world_flags(parser)
 
 
 def run(parsed: Namespace) -> None:
@@ -47,13 +49,13 @@ def run(parsed: Namespace) -> None:
     ).make()
     maze, solution = env.get_wrapper_attr("maze"), solve(env, parsed.gamma, parsed.horizon)
     table = solution.table
-    path, shortest = follow(table, solution.policy), int(table.steps_to_goal[table.starts[0]])
+    path, shortest = follow(table, solution.policy), table.steps_to_goal[table.starts[0]]
     if parsed.json:
         answer = {
             "gamma": solution.gamma,
             "horizon": solution.horizon,
             "value": _finite(solution.value),
-            "shortest_path_steps": shortest,
+            "shortest_path_steps": int(shortest) if table.has_goal else None,
             "path": maze.positions[path].tolist(),
             "positions": maze.positions.tolist(),
             "values": _finite(solution.values),
@@ -68,14 +70,16 @@ def run(parsed: Namespace) -> None:
         path = path if table.terminal[path[-1]] else []  # The likeliest moves may go in circles.
     if out:
         heat, label = solution.values, "optimal value"
-        if _mostly_alike(heat[~table.terminal & np.isfinite(heat)]):
+        only_goals_count = table.has_goal and table.step_reward is not None
+        if only_goals_count and _mostly_alike(heat[~table.terminal & np.isfinite(heat)]):
             heat, label = -table.steps_to_goal, "steps to a goal, negated"
         picture = draw_picture(maze, evenly(solution.optimal_actions), heat, path, label)
         save_picture(out, picture, maze, path)
     else:
         print_maze(maze, solution.optimal_actions, path)
     horizon = f" within {counted(solution.horizon, 'step')}" if solution.horizon else ""
-    print(f"Optimal value of the start{horizon}, at γ = {solution.gamma}: {_value_text(solution)}")
+    start = "the start" if len(table.starts) == 1 else "a random start"
+    print(f"Optimal value of {start}{horizon}, at γ = {solution.gamma}: {_value_text(solution)}")
     print(summary(maze, table))
 
 

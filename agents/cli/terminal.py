@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from maze_gym import InputError, Maze
 from maze_gym.arrays import Bools
+from maze_gym.drawing.notes import notes
 from maze_gym.drawing.text import draw_compact_text, draw_text, is_block_grid
 
 from ..experiment.folder import Run
@@ -34,6 +35,7 @@ def print_maze(maze: Maze, best: Bools | None = None, path: Sequence[int] = ()) 
             f"({rows:,} x {columns:,} cells do not fit the terminal; "
             "`show` and `solve` take --out FILE.png.)"
         )
+    sys.stdout.writelines(f"{line}\n" for line in notes(maze))
 
 
 def print_rows(rows: Sequence[Mapping[str, object]], align: str = "left") -> None:

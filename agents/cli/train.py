@@ -45,7 +45,7 @@ def run(parsed: Namespace) -> None:
     agent, settings = training.agent, training.agent.settings
     source = training.plan.maze and "resume" not in parsed and training.plan.maze.maze
     print(
-        *reading(source, agent.task.maze),
+        *reading(source, agent.task.maze, agent.task.transitions),
         f"Training {stored_name(type(agent))} on {training.plan.label}: "
         f"{counted(settings.episodes, 'episode')} of at most "
         f"{counted(settings.max_steps, 'step')}, "

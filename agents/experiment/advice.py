@@ -23,9 +23,9 @@ def foreseen(agent: Agent) -> list[str]:
             f"limit is {settings.max_steps:,}. Raise --max-steps."
         ]
     prize = transitions.reward[transitions.success & transitions.endings].max()
-    if transitions.step_reward is not None and prize <= wandering_value(
-        transitions, settings.gamma
-    ):
+    if transitions.step_reward is None:  # The rest supposes that only the ending tells paths apart.
+        return []
+    if prize <= wandering_value(transitions, settings.gamma):
         return [
             "With these rewards, reaching a goal pays no more than never finishing, so an optimal "
             "policy need not go there. Raise --goal-reward or lower --step-reward."
@@ -50,6 +50,8 @@ def after_failure(agent: Agent, success_rate: float) -> list[str]:
     settings, walk = agent.settings, agent.task.random_walk
     if advice := foreseen(agent):
         return advice
+    if (table := agent.task.transitions) and not table.has_goal:
+        return [f"Try {agent.advice.remedy}."]
     if success_rate < _LOW_SUCCESS:
         how_many = f"Only {success_rate:.2%} of episodes" if success_rate else "No episode"
         reason = f"{how_many} reached a goal, so there was little to learn from. "
@@ -60,7 +62,12 @@ def after_failure(agent: Agent, success_rate: float) -> list[str]:
             ]
         return [f"{reason}It may have locked into a loop early. Try {agent.advice.remedy}."]
     left = settings.gamma ** min(walk / 10, 1e6)
-    if agent.advice.discounts_whole_walks and left < agent.advice.faintest_reward[0]:
+    pays_on_the_way = table is not None and table.step_reward is None
+    if (
+        agent.advice.discounts_whole_walks
+        and not pays_on_the_way
+        and left < agent.advice.faintest_reward[0]
+    ):
         return [
             f"Returns vanish: a random walk takes {_length(walk)}, and γ = {settings.gamma} leaves "
             f"nothing of its reward near the start. Try --gamma {1 - 10 / min(walk, 1e6):.6g}."

@@ -4,26 +4,34 @@ import contextlib
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import gymnasium
 
 from maze_gym import InputError, Maze, load_maze
+from maze_gym.built_in import NAMED_MAZES
 from maze_gym.formats import LegendSource, MazeSource, is_file
 from maze_gym.maze import Places
 from maze_gym.observations import ObservationName
+from maze_gym.rules import BY_PLACE, NAMES, PLAIN, ByCell, Rules
 
 from ..settings import Checked, setting
 
 OBJECT = "env object "
 
 _OUR_IDS = "Maze-v0", "Maze16-v0"
+_NUMBERS = [name for name in NAMES if name not in ("gamma", *BY_PLACE)]
+
+
+def _or(plain: object) -> str:
+    return f"(default: the world's own, or {plain})"
 
 
 @dataclass(frozen=True)
 class MazeSettings(Checked):
     maze: MazeSource = setting(
-        "maze16", "maze16, dyna, four-rooms, a generator spec such as dfs:10x10,seed=3, or a file"
+        "maze16", f"{', '.join(NAMED_MAZES)}, a generator spec such as dfs:10x10,seed=3, or a file"
     )
     start: Places | None = setting(
         None, "a start, as ROW,COLUMN from 0; repeat for more (default: as marked)"
@@ -39,22 +47,63 @@ class MazeSettings(Checked):
     observation: ObservationName = setting(
         "state", "what the agent sees: its state's number, that as a vector, or its row and column"
     )
-    slip: float = setting(0.0, "the chance that a move goes sideways", 0, 1)
-    step_reward: float = setting(0.0, "the reward of an ordinary step")
-    goal_reward: float = setting(1.0, "the reward of the step into a goal")
-    trap_reward: float = setting(0.0, "the reward of the step into a trap")
+    # Each of these is as the world's file has it, unless it is given.
+    slip: float | None = setting(None, f"the chance that a move goes sideways {_or(0)}", 0, 1)
+    slip_left: float | None = setting(
+        None, f"the chance that it goes to its left {_or('half of --slip')}", 0, 1
+    )
+    slip_right: float | None = setting(
+        None, f"the chance that it goes to its right {_or('half of --slip')}", 0, 1
+    )
+    slip_back: float | None = setting(None, f"the chance that it goes backwards {_or(0)}", 0, 1)
+    step_reward: float | None = setting(None, f"the reward of an ordinary step {_or(0)}")
+    goal_reward: float | None = setting(None, f"the reward of the step into a goal {_or(1)}")
+    trap_reward: float | None = setting(None, f"the reward of the step into a trap {_or(0)}")
+    bump_reward: float | None = setting(
+        None, f"the reward of a move into a wall {_or('that of an ordinary step')}"
+    )
+    cell_reward: ByCell | None = setting(
+        None, f"a cell's own reward, as in 1,3=-1; repeat for more {_or('none')}"
+    )
+    jump: ByCell | None = setting(
+        None,
+        "a step into one cell leads to another, as in 3,1=0,0 or 3,1=start; repeat for more "
+        + _or("none"),
+    )
+    launch: ByCell | None = setting(
+        None, f"any action in one cell leads to another; written as --jump is {_or('none')}"
+    )
+    wind: tuple[int, ...] | None = setting(
+        None, f"for each column, how many cells it blows upward, as in 0,1,1,0 {_or('none')}"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        PLAIN.overridden(**self._among(NAMES))
 
     def make(self) -> gymnasium.Env[Any, Any]:
-        maze = load_maze(self.maze, self.start, self.goal, self.legend)
         # The agent keeps the time limit, so that `max_steps` can be any length.
-        return gymnasium.make("Maze-v0", maze=maze, max_episode_steps=-1, **self.env_options())
+        options = self.env_options()
+        return gymnasium.make("Maze-v0", maze=self.loaded, max_episode_steps=-1, **options)
+
+    @cached_property
+    def loaded(self) -> Maze:
+        """The maze, with all the settings that belong to its places."""
+        maze = load_maze(self.maze, self.start, self.goal, self.legend)
+        return maze.with_rules(maze.rules.overridden(**self._among(BY_PLACE)))
+
+    @property
+    def rules(self) -> Rules:
+        return self.loaded.rules.overridden(**self._among(_NUMBERS))
 
     def env_options(self) -> dict[str, Any]:
-        """All that the env needs beside its maze."""
-        return {**self.dynamics(), "observation": self.observation}
+        """All that the env needs beside `loaded`."""
+        rules = vars(self.rules)
+        numbers = {name: rules[name] for name in _NUMBERS if rules[name] is not None}
+        return {**numbers, "observation": self.observation}
 
-    def dynamics(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, float)}
+    def _among(self, names: Sequence[str]) -> dict[str, object]:
+        return {name: getattr(self, name, None) for name in names}
 
 
 def load_mazes(sources: Sequence[str], legend: LegendSource | None) -> list[Maze]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array, Bools
 from ..floor_plan import Cell, FloorPlan
+from .notes import marks
 
 _MARKS = " #SGT"  # By `Cell`.
 ARROWS = "↑→↓←"  # By `Action`.
@@ -14,7 +15,7 @@ ARROWS = "↑→↓←"  # By `Action`.
 def draw_text(
     maze: FloorPlan, best: Bools | None = None, path: Sequence[int] = (), agent: int | None = None
 ) -> str:
-    """A wall drawing. Given the maze alone, it is the format for saving.
+    """A wall drawing. Given a plain maze alone, it is the format for saving.
 
     `best[state, action]` marks the arrows to draw; a cell with more than two shows a dot.
     States on the `path` get a star, and the `agent` an @.
@@ -54,7 +55,7 @@ def draw_compact_text(maze: FloorPlan, path: Sequence[int] = (), agent: int | No
         canvas[1::2, ::2], canvas[::2, 1::2], canvas[1::2, 1::2] = ord("|"), ord("-"), symbols
         canvas[1::2, 2::2][~maze.right_walls] = canvas[2::2, 1::2][~maze.lower_walls] = ord(" ")
         cells = maze.positions[list(path)]
-        moved = (cells[1:] != cells[:-1]).any(axis=1)
+        moved = abs(cells[1:] - cells[:-1]).sum(axis=1) == 1
         canvas[tuple((cells[1:] + cells[:-1] + 1)[moved].T)] = ord("*")
         symbols = canvas
     return _text(np.pad(symbols, ((0, 0), (0, 1)), constant_values=ord("\n")))
@@ -70,6 +71,9 @@ def _symbols(maze: FloorPlan, path: Sequence[int], agent: int | None) -> Array:
     if len(path):
         on_path = tuple(maze.positions[list(path)].T)
         symbols[on_path] = np.where(maze.cells[on_path] == Cell.FLOOR, ord("*"), symbols[on_path])
+    for place, mark in marks(maze).items():
+        if maze.cells[place] == Cell.FLOOR:
+            symbols[place] = ord(mark)
     if agent is not None:
         symbols[maze.position(agent)] = ord("@")
     return symbols

@@ -200,6 +200,8 @@ class Grade:
         length = f"the mean length is {result.mean_steps:.5g} steps"
         if np.isinf(result.mean_steps):
             length = "some episodes never end"
+        if not table.has_goal:
+            return f"With no time limit, {length}."
         if limit is None:
             return f"It reaches a goal in {_percent(result.success)} of episodes; {length}."
         if np.isnan(chance := float(self._chances @ table.start_probability[table.starts])):

@@ -33,7 +33,8 @@ class _Entry(NamedTuple):
 
 
 def is_world(text: str) -> bool:
-    return "=" in text and bool(_GRID.search(text) and _RULE.search(text))
+    lines = text.replace("\r", "\n") if "=" in text else ""
+    return bool(_GRID.search(lines) and _RULE.search(lines))
 
 
 def read(text: str, legend: Legend) -> Maze:

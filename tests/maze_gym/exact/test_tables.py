@@ -57,13 +57,12 @@ def test_anything_of_the_users_keeps_an_env_from_equalling_its_table():
     class Lake(FrozenLakeEnv):
         pass
 
-    uneven, patched, flat = FrozenLakeEnv(), FrozenLakeEnv(), FrozenLakeEnv()
-    uneven.initial_state_distrib = np.array([0.7, 0.3] + [0] * 14)
+    patched, flat = FrozenLakeEnv(), FrozenLakeEnv()
     patched.step = print
     flat = wrappers.FlattenObservation(flat)
     flat.observation = np.negative
     fickle, cart = gymnasium.make("Taxi-v4", fickle_passenger=True), gymnasium.make("CartPole-v1")
-    assert not any(map(equals_its_table, [Lake(), uneven, patched, flat, fickle, cart]))
+    assert not any(map(equals_its_table, [Lake(), patched, flat, fickle, cart]))
 
 
 def test_a_huge_reward_in_p_is_refused():

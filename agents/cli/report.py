@@ -39,6 +39,11 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
     standard = f"within {tolerance:.0%} of optimal" if tolerance else "optimal"
     # Runs stored by earlier releases lack the keys on the time limit.
     limit = f"the time limit of {counted(summary.get('max_steps', 0), 'step')}"
+    if summary["optimal_value"] is None:
+        return [
+            "No verdict: at γ = 1 the optimal value is not finite here, so values cannot tell good "
+            f"policies from bad. Lower --gamma. {work}"
+        ]
     if summary.get("out_of_time"):
         verdict = (
             f"Not solved: from at least one start, even the optimum reaches no goal within {limit}."

@@ -45,12 +45,12 @@ def foreseen(agent: Agent) -> list[str]:
     return []
 
 
-def after_failure(agent: Agent, success_rate: float) -> list[str]:
+def after_failure(agent: Agent, success_rate: float, optimum_arrives: bool) -> list[str]:
     """For a run in which no seed, or few, solved the task."""
     settings, walk = agent.settings, agent.task.random_walk
     if advice := foreseen(agent):
         return advice
-    if (table := agent.task.transitions) and not table.has_goal:
+    if not optimum_arrives:
         return [f"Try {agent.advice.remedy}."]
     if success_rate < _LOW_SUCCESS:
         how_many = f"Only {success_rate:.2%} of episodes" if success_rate else "No episode"
@@ -62,6 +62,7 @@ def after_failure(agent: Agent, success_rate: float) -> list[str]:
             ]
         return [f"{reason}It may have locked into a loop early. Try {agent.advice.remedy}."]
     left = settings.gamma ** min(walk / 10, 1e6)
+    table = agent.task.transitions
     pays_on_the_way = table is not None and table.step_reward is None
     if (
         agent.advice.discounts_whole_walks

@@ -83,7 +83,7 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, object]:
         "deterministic": table.deterministic,
         "first_seed_solved": bool(by_seed["solved"][0]),
         **_path_lengths(agent, scorer, path),
-        "advice": advice.after_failure(agent, success_rate)
+        "advice": advice.after_failure(agent, success_rate, bool(standard.best_chances.any()))
         if 2 * solved < settings.seeds
         else advice.foreseen(agent),
     }

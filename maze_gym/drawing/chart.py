@@ -1,6 +1,7 @@
 """Where an env's states lie on a grid, and what its actions look like there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import cycle
 from typing import NamedTuple, Self
 
 import gymnasium
@@ -8,8 +9,10 @@ import numpy as np
 
 from ..arrays import Ints
 from ..floor_plan import Cell, FloorPlan
+from ..rules import Position
 from .text import ARROWS
 
+_LEAP_LETTERS = "ABDEFHJKMNQR"  # Those whose small forms differ, less S, G and T.
 _TAXI_STANDS = "RGYB"
 _TAXI_TRIPS = (0, 1), (2, 3)  # From stand to stand. The first is that of the env's first start.
 _IN_THE_TAXI = 4
@@ -30,10 +33,37 @@ class Chart(NamedTuple):
     actions: str = ARROWS  # An arrow or a letter for each.
     trap: str = "X"
     labels: tuple[Label, ...] = ()
+    no_choice: tuple[Position, ...] = ()  # Cells that get no arrows.
 
     @classmethod
     def of_maze(cls, maze: FloorPlan) -> Self:
-        return cls(maze, maze.states)
+        jump, launch = maze.rules.jump, maze.rules.launch
+        # An agent stands in a jump cell only if it starts or lands there.
+        passed = jump.keys() - {*jump.values(), *launch.values(), *(maze.starts if jump else ())}
+        no_choice = (*passed, *launch)
+        return cls(maze, maze.states, labels=tuple(_rule_labels(maze)), no_choice=no_choice)
+
+
+def _rule_labels(maze: FloorPlan) -> Iterator[Label]:
+    """Rewards, and the wind in each column's last cell. A leap from A lands at a."""
+    rules = maze.rules
+    leaps = {**rules.jump, **rules.launch}
+    for (row, column), pay in rules.cell_reward.items():
+        text = f"{pay:+.3g}".replace("-", "−")
+        if (row, column) in leaps:
+            yield Label(text, row + 0.1, column, min(0.45, 1.3 / len(text)))
+        else:  # In the corner, clear of the arrows.
+            yield Label(text, row + 0.33, column - 0.44 + 0.075 * len(text), 0.25)
+    letters = dict(zip(dict.fromkeys(map(leaps.get, sorted(leaps))), cycle(_LEAP_LETTERS)))
+    for (row, column), target in leaps.items():
+        yield Label("S" if target == "start" else letters[target], row - 0.3, column + 0.3, 0.28)
+    for landing, letter in letters.items():
+        if isinstance(landing, tuple):
+            yield Label(letter.lower(), landing[0] - 0.3, landing[1] - 0.3, 0.28)
+    for column in np.flatnonzero(rules.wind).tolist():
+        text = f"{'^' if rules.wind[column] > 0 else 'v'}{abs(rules.wind[column])}"
+        for row in np.flatnonzero(maze.open[:, column])[-1:].tolist():
+            yield Label(text, row - 0.28, column + 0.22, 0.3)
 
 
 def toy_text_chart(env: object) -> Chart | None:

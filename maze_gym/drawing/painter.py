@@ -128,7 +128,8 @@ class Painter:
         corners = np.maximum(layout.centres(places) - width / 2, 0).round().astype(int)
         ends = np.c_[np.r_[0, turns], np.r_[turns, len(steps)]]
         stretches = np.sort(corners[ends[walked[ends[:, 0]]]], axis=1).reshape(-1, 4)
-        for left, top, right, bottom in stretches.tolist():
+        landings = np.tile(corners[1:][~walked], 2)  # Only where such a move ends is marked.
+        for left, top, right, bottom in [*stretches.tolist(), *landings.tolist()]:
             band = pixels[top : bottom + width, left : right + width]
             if self._roomy:  # Goals and traps stay whole.
                 band[band <= palette.LINE] = palette.PATH
@@ -166,6 +167,8 @@ class Painter:
         actions = self._chart.actions
         sizes = np.zeros((*self._walked.shape, len(actions)), dtype=int)
         sizes[self._walked] = np.rint(policy[self._walked_states] * sprites.SIZES)
+        for place in self._chart.no_choice:
+            sizes[place] = 0
         ink = self._lettering.copy()
         tiles = self._cells_of(ink).copy()
         for action, sign in enumerate(actions):

@@ -48,7 +48,7 @@ class Agent(Generic[SettingsType]):
     signals: tuple[str, ...] = ()  # Curves that learning itself gives, as `agent/<name>`.
     table_holds: ClassVar[str] = "probability"
     maze16_episodes: ClassVar[int] = 1000
-    advice: ClassVar[Advice] = Advice()
+    advice: Advice = Advice()
     fits: ClassVar[tuple[Fit, ...]] = ()  # Rules that derive settings from the task, in order.
 
     engine: Engine[SettingsType]  # Each kind of agent makes its own.

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from .._engine.deep.engine import DeepEngine
     from .._engine.deep.episode_sampler import EpisodeSampler, FillReturns
+    from .._engine.deep.state_statistics import ReturnStatistics, VisitCounts
     from .._engine.deep.step_sampler import Replay, StepSampler
     from .._engine.task import EnvSource
     from .networks import PolicyNetwork, QNetwork, ValueNetwork
@@ -82,13 +83,35 @@ class DeepAgent(Agent[SettingsType]):
         return ValueNetwork(self.engine.add_network(name, 1))
 
     def episode_sampler(
-        self, episodes: int, fill_returns: FillReturns, step_discount: float = 1.0
+        self,
+        episodes: int,
+        fill_returns: FillReturns,
+        step_discount: float = 1.0,
+        squares: bool = False,
     ) -> EpisodeSampler:
-        """Plays whole episodes. Step t of each counts as `step_discount` to the power t."""
+        """Plays whole episodes. Step t of each counts as `step_discount` to the power t.
+
+        With `squares`, the steps have what `return_statistics` needs.
+        """
         from .._engine.deep.episode_sampler import EpisodeSampler
 
-        sampler = EpisodeSampler(self.engine, self.behaviour, episodes, fill_returns, step_discount)
-        return self.engine.add_sampler(sampler)
+        return self.engine.add_sampler(
+            EpisodeSampler(
+                self.engine, self.behaviour, episodes, fill_returns, step_discount, squares
+            )
+        )
+
+    def return_statistics(self) -> ReturnStatistics:
+        """A running mean and deviation of the returns from each state."""
+        from .._engine.deep.state_statistics import ReturnStatistics
+
+        return ReturnStatistics(self.engine)
+
+    def visit_counts(self) -> VisitCounts:
+        """A running count of the visits to each state."""
+        from .._engine.deep.state_statistics import VisitCounts
+
+        return VisitCounts(self.engine)
 
     def step_sampler(self, steps: int) -> StepSampler:
         """Plays this many steps, going on from one episode into the next."""

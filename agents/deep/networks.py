@@ -29,6 +29,10 @@ class Distribution:
         log_policy = self._log_policy()
         return self._logits.one_by_step(-(log_policy.exp() * log_policy).sum(dim=1, keepdim=True))
 
+    def mean_log_prob(self) -> Tensor:
+        """[seed, step]: the mean of log π(a|s) over actions, which is highest if π is uniform."""
+        return self._logits.one_by_step(self._log_policy().mean(dim=1, keepdim=True))
+
     def _log_policy(self) -> Tensor:
         if self._log_probs is None:
             self._log_probs = self._logits.distinct.log_softmax(dim=1)

@@ -2,7 +2,8 @@
 
     E[ Σ_t ∇ log π(a_t|s_t) (G_t − b(s_t)) ],    G_t = r_{t+1} + γ r_{t+2} + …
 
-The baseline b is 0, as in the blog post, unless it is asked for.
+The baseline b is 0, as in the blog post, unless it is asked for. Each addition to the post's
+algorithm is one `if` in `update`, and one setting.
 """
 
 from collections.abc import Mapping
@@ -20,8 +21,8 @@ class ReinforceSettings(DeepSettings):
     hidden: tuple[int, ...] = setting((32,), "the sizes of the hidden tanh layers", 1, 65_536)
     learning_rate: float = setting(
         None,
-        "the step size (default: for adam, 0.05 on Maze16, 0.01 on other mazes and 0.003 on other "
-        "envs; for sgd, 0.2, or 0.0003 for Box observations; less for batches under 4)",
+        "the step size (default: for adam, 0.05 on plain Maze16, about 0.01 on other tasks with "
+        "states, and 0.003 on the rest)",
         high=1e30,
         positive=True,
     )
@@ -31,6 +32,15 @@ class ReinforceSettings(DeepSettings):
     discount_updates: bool = setting(
         False,
         "weight step t by γ^t, as the policy gradient theorem does and the blog post does not",
+    )
+    standardise: bool = setting(
+        False, "standardise each return by the running mean and deviation of those from its state"
+    )
+    balance_states: bool = setting(
+        False, "divide each step's weight by a running count of the visits to its state"
+    )
+    uniform_pull: float = setting(
+        0.0, "the first weight of a pull towards the uniform policy, which falls to 0", 0
     )
     check_gradient: bool = setting(
         False, "log the sampled gradient's cosine with the exact one, and its variance"
@@ -48,7 +58,7 @@ class Reinforce(DeepAgent[ReinforceSettings]):
     name = "reinforce"
     Settings = ReinforceSettings
     signals = "loss", "entropy", "gradient_norm"
-    fits = (reinforce_fitting.reinforce,)
+    fits = reinforce_fitting.RULES
     advice = Advice(
         "a lower --learning-rate and more --episodes, with --baseline",
         faintest_reward=(1e-8, 1e-8),  # Adam's ε, below which it stops scaling a gradient up.
@@ -62,10 +72,20 @@ class Reinforce(DeepAgent[ReinforceSettings]):
         self.policy = self.policy_network("policy")
         self.baseline = self.value_network("value") if settings.baseline else None
         step_discount = settings.gamma if settings.discount_updates else 1.0
-        self.sampler = self.episode_sampler(settings.batch_episodes, returns_to_go, step_discount)
+        self.sampler = self.episode_sampler(
+            settings.batch_episodes, returns_to_go, step_discount, squares=settings.standardise
+        )
+        self.statistics = self.return_statistics() if settings.standardise else None
+        self.visits = self.visit_counts() if settings.balance_states else None
+        if settings.standardise:  # Then a return is lost only where its square is.
+            self.advice = Advice("more --episodes or a higher --uniform-pull", (1e-150, 1e-6))
 
     def update(self) -> Signals:
-        steps = self.sampler.play()
+        steps = played = self.sampler.play()
+        if self.statistics:
+            steps = self.statistics.standardise(steps)
+        if self.visits:
+            steps = self.visits.balance(steps)
         policy = self.policy(steps.observations)
         advantages = steps.returns
         if self.baseline:
@@ -77,9 +97,16 @@ class Reinforce(DeepAgent[ReinforceSettings]):
             loss = loss + steps.sum(advantages**2 / 2)
         if self.settings.entropy_bonus:
             loss = loss - self.settings.entropy_bonus * steps.sum(entropy)
+        if self.settings.uniform_pull:
+            pull = self.settings.uniform_pull * (1 - self.progress) ** 2
+            loss = loss - pull * steps.sum(policy.mean_log_prob())
 
         gradient_norm = self.descend(loss)
-        return {"loss": policy_loss, "entropy": steps.mean(entropy), "gradient_norm": gradient_norm}
+        return {
+            "loss": policy_loss,
+            "entropy": played.mean(entropy),
+            "gradient_norm": gradient_norm,
+        }
 
     def inspect(self) -> Mapping[str, Floats]:
         return self.gradient_noise() if self.settings.check_gradient else {}

@@ -27,6 +27,9 @@ class EpisodeSteps(NamedTuple):
     returns: Tensor
     weights: Tensor
     episodes: int
+    squares: Tensor | None = (
+        None  # If asked for: the mean of G². It and `returns` are then doubles.
+    )
 
     def sum(self, per_step: Tensor) -> Tensor:
         """[seed]: Σ_t of this, as a mean over the episodes."""

@@ -29,24 +29,29 @@ _TRAIL = {"states": np.uint32, "actions": np.uint32, "rewards": np.float64, "ret
 def merge(
     states: Array, actions: Array, returns: Floats, step_discount: float, sums: Floats
 ) -> None:
-    """`sums` is [state, action, (weight, weighted return)]."""
+    """`sums` is [state, action, (weight, weighted return, and its square if there is room)]."""
     weight = 1.0
     for t in range(len(returns)):
         sums[states[t], actions[t], 0] += weight
         sums[states[t], actions[t], 1] += weight * returns[t]
+        if sums.shape[2] > 2:
+            sums[states[t], actions[t], 2] += weight * returns[t] * returns[t]
         weight *= step_discount
 
 
-def take_means(sums: Floats, seeds: Ints, weights: Array, returns: Array) -> None:
-    """Empty the seeds' sums into [seed, action, state] arrays."""
+def take_means(sums: Floats, seeds: Ints, weights: Array, means: Array) -> None:
+    """Empty the seeds' sums into [seed, action, state] arrays: `means` has one for each power."""
     for turn in range(len(seeds)):
         for state in range(sums.shape[1]):
             for action in range(sums.shape[2]):
                 at = seeds[turn], state, action
                 weight, total = sums[(*at, 0)], sums[(*at, 1)]
                 weights[turn, action, state] = weight
-                returns[turn, action, state] = total / max(weight, 1e-300)
+                means[0, turn, action, state] = total / max(weight, 1e-300)
                 sums[(*at, 0)] = sums[(*at, 1)] = 0.0
+                if len(means) > 1:
+                    means[1, turn, action, state] = sums[(*at, 2)] / max(weight, 1e-300)
+                    sums[(*at, 2)] = 0.0
 
 
 class EpisodeSampler(Sampler):
@@ -57,6 +62,7 @@ class EpisodeSampler(Sampler):
         episodes: int,
         fill_returns: FillReturns,
         step_discount: float,
+        squares: bool,
     ) -> None:
         super().__init__(engine, behaviour)
         self._fill_returns, self._step_discount = fill_returns, step_discount
@@ -71,7 +77,8 @@ class EpisodeSampler(Sampler):
             trails = 24 * settings.max_steps * min(engine.threads, settings.seeds)
             check_memory(0, 0, working_bytes=trails if engine.uses_compiled_loop else 0)
             # In double precision: a stuck policy can repeat one move millions of times.
-            engine.allocate({"batch_sums": np.zeros((task.states, task.spaces.actions, 2))})
+            sums = np.zeros((task.states, task.spaces.actions, 3 if squares else 2))
+            engine.allocate({"batch_sums": sums})
 
     def play(self) -> EpisodeSteps:
         """The last batch of a run may have fewer episodes."""
@@ -152,10 +159,14 @@ class EpisodeSampler(Sampler):
 
     def _merged(self, seeds: Ints, episodes: int) -> EpisodeSteps:
         sums = self._engine.arrays["batch_sums"]
-        weights, returns = np.empty((2, len(seeds), sums.shape[2], sums.shape[1]), np.float32)
-        self._kernel(sums, seeds, weights, returns)
+        _, states, actions, columns = sums.shape
+        weights = np.empty((len(seeds), actions, states), np.float32)
+        # Squares need doubles: in single precision, that of γ^900 is 0.
+        means = np.empty((columns - 1, *weights.shape), np.float64 if columns > 2 else np.float32)
+        self._kernel(sums, seeds, weights, means)
+        returns, squares = means[0], torch.from_numpy(means[1]) if columns > 2 else None
         return EpisodeSteps(
-            EVERY, EVERY, torch.from_numpy(returns), torch.from_numpy(weights), episodes
+            EVERY, EVERY, torch.from_numpy(returns), torch.from_numpy(weights), episodes, squares
         )
 
     def _each_step(self, seeds: Ints, _: int) -> EpisodeSteps:

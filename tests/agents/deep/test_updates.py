@@ -5,6 +5,7 @@ torch's own optimiser. Another test holds the compiled loop to the plain one.
 """
 
 import copy
+from itertools import product
 from types import SimpleNamespace
 
 import gymnasium
@@ -93,15 +94,38 @@ def batches(steps, size):
     return [steps[first : first + size] for first in range(0, len(steps) - size + 1, size)]
 
 
-@every_env
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"baseline": True, "entropy_bonus": 0.1, "max_gradient_norm": 0.5},
-        {"discount_updates": True, "baseline": True, "optimizer": "sgd", "anneal": True},
-    ],
-)
+ANYWHERE = [
+    {},
+    {"baseline": True, "entropy_bonus": 0.1, "max_gradient_norm": 0.5},
+    {"discount_updates": True, "baseline": True, "optimizer": "sgd", "anneal": True},
+    {"uniform_pull": 0.5},
+]
+BY_STATE = [
+    {"standardise": True},
+    {"balance_states": True, "optimizer": "sgd"},
+    dict.fromkeys(["standardise", "balance_states", "baseline", "discount_updates"], True)
+    | {"uniform_pull": 0.5},
+]
+
+
+def remember(batch, memory):
+    """By state, a (steps, episodes) pair for each batch that came there, with the newest first."""
+    steps = [step for episode in batch for step in episode]
+    for state in {step.state for step in steps}:
+        here = [step for step in steps if step.state == state]
+        memory.setdefault(state, []).insert(0, (here, len(batch)))
+
+
+def mean_deviation_and_visits(past):
+    returns = np.array([step.future for steps, _ in past for step in steps])
+    weights = [0.8**age * step.weight for age, (steps, _) in enumerate(past) for step in steps]
+    mean = np.average(returns, weights=weights)
+    deviation = np.average((returns - mean) ** 2, weights=weights) ** 0.5
+    episodes = sum(0.8**age * count for age, (_, count) in enumerate(past))
+    return mean, max(deviation, 1e-6), sum(weights) / episodes
+
+
+@pytest.mark.parametrize("name, options", [*product(ENVS, ANYWHERE), *product(["state"], BY_STATE)])
 def test_reinforce(name, options):
     networks = ["policy", "value"] if "baseline" in options else ["policy"]
     agent, steps, modules, optimizer = trained_on_record(
@@ -109,16 +133,25 @@ def test_reinforce(name, options):
     )
     settings, ends = agent.settings, [at + 1 for at, step in enumerate(steps) if step.ended]
     episodes = [steps[first:last] for first, last in zip([0, *ends], ends, strict=False)]
+    memory = {}
     for first in range(0, 14, 3):
         batch, loss = episodes[first : first + 3], 0
         for episode in batch:
             for t, step in enumerate(episode):
-                future = sum(settings.gamma**k * later.r for k, later in enumerate(episode[t:]))
+                step.future = sum(settings.gamma**k * on.r for k, on in enumerate(episode[t:]))
+                step.weight = settings.gamma**t if settings.discount_updates else 1
+                step.state = tuple(step.s.tolist())
+        remember(batch, memory)
+        for episode in batch:
+            for step in episode:
+                mean, deviation, visits = mean_deviation_and_visits(memory[step.state])
+                future = (step.future - mean) / deviation if settings.standardise else step.future
                 choice = Categorical(logits=modules[0](step.s))
                 baseline = modules[1](step.s)[0] if settings.baseline else torch.zeros(())
                 term = -choice.log_prob(step.a) * (future - baseline.detach())
                 term += (baseline - future) ** 2 / 2 - settings.entropy_bonus * choice.entropy()
-                loss += term * (settings.gamma**t if settings.discount_updates else 1)
+                term -= settings.uniform_pull * (1 - first / 14) ** 2 * choice.logits.mean()
+                loss += term * step.weight / (visits if settings.balance_states else 1)
         optimizer.param_groups[0]["lr"] = 0.02 * (1 - settings.anneal * first / 14)
         descend(optimizer, loss / len(batch), modules, settings.max_gradient_norm)
     assert_learned_alike(agent, **dict(zip(networks, modules, strict=True)))

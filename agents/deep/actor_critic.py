@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from maze_gym.arrays import Array, Bools
+from maze_gym.errors import InputError
 
 from ..agent import Advice
 from ..settings import setting
@@ -23,6 +24,14 @@ class ActorCriticSettings(DeepSettings):
     batch_steps: int = setting(32, "env steps for each update", 1, 10**6)
     n_steps: int = setting(8, "rewards in a return, before the critic stands in for the rest", 1)
     entropy_bonus: float = setting(0.01, "the weight of the policy's entropy in the objective", 0)
+    anneal_entropy: bool = setting(False, "let that weight fall evenly to 0 over the episodes")
+    reward_scale: float = setting(1.0, "multiply the rewards by this", high=1e30, positive=True)
+    standardise: bool = setting(False, "give each batch's advantages a mean of 0 and a spread of 1")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.standardise and self.batch_steps < 2:
+            raise InputError("standardise needs a batch_steps of 2 or more")
 
 
 def n_step_returns(
@@ -46,7 +55,8 @@ class ActorCritic(DeepAgent[ActorCriticSettings]):
     name = "actor-critic"
     Settings = ActorCriticSettings
     signals = "loss", "value_loss", "entropy", "gradient_norm"
-    fits = (fitting.actor_critic,)
+    maze16_episodes = 400
+    fits = fitting.ACTOR_CRITIC
     advice = Advice("a lower --learning-rate, a higher --entropy-bonus and more --episodes")
 
     def build(self) -> None:
@@ -59,22 +69,27 @@ class ActorCritic(DeepAgent[ActorCriticSettings]):
         steps = self.sampler.play()
         returns = self.each_seed(
             n_step_returns,
-            steps.rewards,
+            settings.reward_scale * steps.rewards,
             self.value(steps.next_observations),
             steps.terminated,
             steps.truncated,
             settings.gamma,
             settings.n_steps,
         )
-        advantages = returns - self.value(steps.observations)
+        errors = returns - self.value(steps.observations)
+        # The actor takes the advantage as a given number; only the critic learns through it.
+        advantages = errors.detach()
+        if settings.standardise:
+            advantages = advantages - advantages.mean(dim=1, keepdim=True)
+            advantages /= advantages.std(dim=1, keepdim=True) + 1e-8
         policy = self.policy(steps.observations)
 
-        # The actor takes the advantage as a given number; only the critic learns through it.
-        policy_loss = -(policy.log_prob(steps.actions) * advantages.detach()).mean(dim=1)
-        value_loss = (advantages**2 / 2).mean(dim=1)
+        policy_loss = -(policy.log_prob(steps.actions) * advantages).mean(dim=1)
+        value_loss = (errors**2 / 2).mean(dim=1)
         entropy = policy.entropy().mean(dim=1)
+        bonus = settings.entropy_bonus * (1 - settings.anneal_entropy * self.progress)
 
-        gradient_norm = self.descend(policy_loss + value_loss - settings.entropy_bonus * entropy)
+        gradient_norm = self.descend(policy_loss + value_loss - bonus * entropy)
         return {
             "loss": policy_loss,
             "value_loss": value_loss,

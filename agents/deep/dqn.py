@@ -6,6 +6,8 @@ It acts ε-greedily, remembers its steps, and on steps drawn from that memory de
 
 Q_target is a copy of Q that is renewed only now and then, so that y holds still. Double DQN (van
 Hasselt and others, 2016) chooses a' by Q, so that one network's errors do not pick their own best.
+Advantage learning (Bellemare and others, 2016) takes κ (max Q_target(s,·) − Q_target(s,a)) from y.
+The best action keeps its value, and the others fall 1 / (1 − κ) times as far below it.
 """
 
 from __future__ import annotations
@@ -27,11 +29,14 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class DQNSettings(DeepSettings):
     hidden: tuple[int, ...] = setting((32,), "the sizes of the hidden tanh layers", 1, 65_536)
+    learning_rate: float = setting(0.002, "the step size", high=1e30, positive=True)
     batch_steps: int = setting(8, "env steps for each update", 1, 10**6)
-    minibatch_size: int = setting(64, "remembered steps in each update", 1, 10**6)
+    minibatch_size: int = setting(128, "remembered steps in each update", 1, 10**6)
     replay_size: int = setting(5000, "how many of the latest steps are remembered", 1, 10**9)
-    target_period: int = setting(20, "updates from one renewal of the target to the next", 1)
+    target_period: int = setting(25, "updates from one renewal of the target to the next", 1)
     double: bool = setting(False, "choose the next action by Q, and value it by the target")
+    widen_gaps: float = setting(0.0, "κ of advantage learning; 0 is plain Q-learning", 0, 0.99)
+    reward_scale: float = setting(1.0, "multiply the rewards by this", high=1e30, positive=True)
     final_epsilon: float = setting(0.0, "ε falls evenly from 1 to this", 0, 1)
     exploring_share: float = setting(
         1.0, "the share of the episodes over which ε falls", high=1, positive=True
@@ -44,7 +49,7 @@ class DQN(DeepAgent[DQNSettings]):
     signals = "td_error", "gradient_norm"
     table_holds = "q"
     maze16_episodes = 200
-    fits = (fitting.dqn,)
+    fits = fitting.DQN
     advice = Advice("more --episodes or a lower --learning-rate", faintest_reward=(1e-4, 1e-4))
 
     def build(self) -> None:
@@ -61,7 +66,11 @@ class DQN(DeepAgent[DQNSettings]):
         next_actions = chooser(steps.next_observations).argmax(dim=2)
         # A time-out is not terminal: the next state still has its value, so we bootstrap from it.
         futures = self.target.of(steps.next_observations, next_actions) * ~steps.terminated
-        targets = steps.rewards + settings.gamma * futures
+        targets = settings.reward_scale * steps.rewards + settings.gamma * futures
+        if settings.widen_gaps:
+            best = self.target(steps.observations).amax(dim=2)
+            gaps = best - self.target.of(steps.observations, steps.actions)
+            targets -= settings.widen_gaps * gaps
         td_errors = targets - self.q.of(steps.observations, steps.actions)
 
         gradient_norm = self.descend(td_errors.square().mean(dim=1) / 2)
@@ -76,7 +85,7 @@ class DQN(DeepAgent[DQNSettings]):
         return epsilon / q.shape[2] + (1 - epsilon) * greedy / greedy.sum(dim=2, keepdim=True)
 
     def preferences(self, observations: Tensor) -> Tensor:
-        return self.q(observations)
+        return self.q(observations) / self.settings.reward_scale
 
     def epsilon(self, progress: Tensor) -> Tensor:
         final, share = self.settings.final_epsilon, self.settings.exploring_share

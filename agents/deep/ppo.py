@@ -22,12 +22,16 @@ from . import DeepAgent, DeepSettings, Signals, fitting
 
 @dataclass(frozen=True)
 class PPOSettings(DeepSettings):
+    hidden: tuple[int, ...] = setting((32,), "the sizes of the hidden tanh layers", 1, 65_536)
+    learning_rate: float = setting(0.01, "the step size", high=1e30, positive=True)
     batch_steps: int = setting(256, "env steps for each update", 2, 10**6)
     epochs: int = setting(4, "passes over each batch", 1, 1000)
     minibatches: int = setting(2, "gradient steps in each pass", 1, 10**6)
     clip: float = setting(0.2, "how far from 1 the ratio ρ may usefully move", positive=True)
     gae_lambda: float = setting(0.95, "λ: 0 trusts the critic, and 1 the sampled rewards", 0, 1)
     entropy_bonus: float = setting(0.01, "the weight of the policy's entropy in the objective", 0)
+    anneal_entropy: bool = setting(False, "let that weight fall evenly to 0 over the episodes")
+    reward_scale: float = setting(1.0, "multiply the rewards by this", high=1e30, positive=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -48,8 +52,8 @@ class PPO(DeepAgent[PPOSettings]):
     name = "ppo"
     Settings = PPOSettings
     signals = "loss", "value_loss", "entropy", "gradient_norm"  # Of the last minibatch.
-    maze16_episodes = 500
-    fits = (fitting.ppo,)
+    maze16_episodes = 400
+    fits = fitting.PPO
     advice = Advice("a lower --learning-rate, a higher --entropy-bonus and more --episodes")
 
     def build(self) -> None:
@@ -64,7 +68,7 @@ class PPO(DeepAgent[PPOSettings]):
         values = self.value(steps.observations).detach()
         # A time-out is not terminal: the next state still has its value, so we bootstrap from it.
         futures = self.value(steps.next_observations).detach() * ~steps.terminated
-        td_errors = steps.rewards + gamma * futures - values
+        td_errors = settings.reward_scale * steps.rewards + gamma * futures - values
         ends = steps.terminated | steps.truncated
         advantages = self.each_seed(
             generalised_advantages, td_errors, ends, gamma * settings.gae_lambda
@@ -72,6 +76,7 @@ class PPO(DeepAgent[PPOSettings]):
         returns = values + advantages
         advantages -= advantages.mean(dim=1, keepdim=True)
         advantages /= advantages.std(dim=1, keepdim=True) + 1e-8
+        bonus = settings.entropy_bonus * (1 - settings.anneal_entropy * self.progress)
 
         for _ in range(settings.epochs):
             for part in self.minibatches(settings.batch_steps, settings.minibatches):
@@ -83,7 +88,7 @@ class PPO(DeepAgent[PPOSettings]):
                 policy_loss = -gain.mean(dim=1)
                 value_loss = (self.value(observations) - returns[part]).square().mean(dim=1) / 2
                 entropy = policy.entropy().mean(dim=1)
-                loss = policy_loss + value_loss - settings.entropy_bonus * entropy
+                loss = policy_loss + value_loss - bonus * entropy
                 gradient_norm = self.descend(loss)
 
         return {

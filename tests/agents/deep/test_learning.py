@@ -9,6 +9,7 @@ from maze_agents import DQN, PPO, ActorCritic, Reinforce, learning_curves
 from maze_gym import InputError, evaluate, solve
 
 every_kind = pytest.mark.parametrize("kind", [Reinforce, ActorCritic, PPO, DQN])
+PLAIN = {"defaults": "sources", "episodes": 3000, "gamma": 0.9}
 
 
 def corridor():
@@ -18,7 +19,7 @@ def corridor():
 
 @pytest.mark.parametrize("kind", [ActorCritic, PPO])
 def test_the_critic_learns_the_policys_exact_values(kind):
-    agent = kind(corridor(), episodes=3000, gamma=0.9, anneal=True, learning_rate=0.02).train()
+    agent = kind(corridor(), **PLAIN, anneal=True, learning_rate=0.02).train()
     learned = agent.module(network="value")(torch.eye(4)).detach()[:3, 0]
     np.testing.assert_allclose(learned[[0, 1]], evaluate(corridor(), agent).values[:2], atol=0.05)
     assert learned[0] == pytest.approx(-0.2 - 0.9 * 0.2 + 0.81, abs=0.1)
@@ -26,8 +27,23 @@ def test_the_critic_learns_the_policys_exact_values(kind):
 
 @pytest.mark.parametrize("double", [False, True])
 def test_dqn_learns_the_optimal_values(double):
-    agent = DQN(corridor(), episodes=3000, gamma=0.9, double=double, learning_rate=0.01).train()
+    agent = DQN(corridor(), **PLAIN, double=double, learning_rate=0.01).train()
     np.testing.assert_allclose(agent.q_values[:3], solve(corridor(), 0.9).q_values[:3], atol=0.02)
+
+
+def test_dqns_additions_keep_the_best_values_and_widen_the_gaps():
+    agent = DQN(
+        corridor(),
+        **PLAIN,
+        widen_gaps=0.5,
+        reward_scale=3,
+        target_period=5,
+        anneal=True,
+        learning_rate=0.01,
+    ).train()
+    exact = solve(corridor(), 0.9).q_values[:3]
+    best = exact.max(axis=1, keepdims=True)
+    np.testing.assert_allclose(agent.q_values[:3], best - 2 * (best - exact), atol=0.02)
 
 
 @every_kind

@@ -70,6 +70,8 @@ def trained_on_record(kind, name, networks, **options):
     method = torch.optim.Adam if agent.settings.optimizer == "adam" else torch.optim.SGD
     optimizer = method([p for each in modules for p in each.parameters()], lr=0.02)
     agent.train()
+    for step in env.steps:
+        step.r *= options.get("reward_scale", 1)
     assert {(step.terminated, step.ended) for step in env.steps} >= {(True, True), (False, True)}
     return agent, env.steps, modules, optimizer
 
@@ -157,13 +159,24 @@ def test_reinforce(name, options):
     assert_learned_alike(agent, **dict(zip(networks, modules, strict=True)))
 
 
-PLAIN = {"defaults": "sources", "anneal": False, "max_gradient_norm": None}
+PLAIN = {"defaults": "sources"}
+FADING = {"entropy_bonus": 0.5, "anneal_entropy": True, "reward_scale": 0.3}
+
+
+def bonus_of(settings, earlier_steps):
+    progress = sum(step.ended for step in earlier_steps) / settings.episodes
+    return settings.entropy_bonus * (1 - progress if settings.anneal_entropy else 1)
+
+
+def standardised(numbers):
+    return (numbers - np.mean(numbers)) / np.std(numbers, ddof=1)
 
 
 @every_env
-def test_actor_critic(name):
+@pytest.mark.parametrize("options", [{}, {"standardise": True, **FADING}])
+def test_actor_critic(name, options):
     agent, steps, (policy, value), optimizer = trained_on_record(
-        ActorCritic, name, ["policy", "value"], batch_steps=10, n_steps=3, **PLAIN
+        ActorCritic, name, ["policy", "value"], batch_steps=10, n_steps=3, **options, **PLAIN
     )
     settings = agent.settings
 
@@ -174,19 +187,22 @@ def test_actor_critic(name):
         rest = value(step.after).item() if step.ended or not ahead[1:] else n_step_return(ahead[1:])
         return step.r + settings.gamma * rest
 
-    for batch in batches(steps, 10):
+    for update, batch in enumerate(batches(steps, 10)):
+        errors = [n_step_return(batch[t : t + 3]) - value(batch[t].s)[0] for t in range(10)]
+        advantages = [error.item() for error in errors]
+        advantages = standardised(advantages) if settings.standardise else advantages
         loss = 0
-        for t, step in enumerate(batch):
-            advantage = n_step_return(batch[t : t + 3]) - value(step.s)[0]
+        for step, error, advantage in zip(batch, errors, advantages, strict=True):
             choice = Categorical(logits=policy(step.s))
-            loss += -choice.log_prob(step.a) * advantage.detach() + advantage**2 / 2
-            loss -= settings.entropy_bonus * choice.entropy()
+            loss += -choice.log_prob(step.a) * advantage + error**2 / 2
+            loss -= bonus_of(settings, steps[: 10 * update]) * choice.entropy()
         descend(optimizer, loss / 10)
     assert_learned_alike(agent, policy=policy, value=value)
 
 
 @every_env
-def test_ppo(name, monkeypatch):
+@pytest.mark.parametrize("additions", [{}, FADING])
+def test_ppo(name, additions, monkeypatch):
     dealt, deal = [], PPO.minibatches
 
     def noting(*arguments):
@@ -197,11 +213,11 @@ def test_ppo(name, monkeypatch):
     monkeypatch.setattr(PPO, "minibatches", noting)
     options = {"batch_steps": 21, "epochs": 3, "minibatches": 2, "clip": 0.05, "gae_lambda": 0.7}
     agent, steps, (policy, value), optimizer = trained_on_record(
-        PPO, name, ["policy", "value"], **options, **PLAIN
+        PPO, name, ["policy", "value"], **options, **additions, **PLAIN
     )
     assert sorted(dealt[0] + dealt[1]) == list(range(21)) and dealt[0] != dealt[2]
     gamma, parts, clipped = agent.settings.gamma, iter(dealt), 0
-    for batch in batches(steps, 21):
+    for update, batch in enumerate(batches(steps, 21)):
         later = 0
         for step in reversed(batch):
             future = 0 if step.terminated else value(step.after).item()
@@ -209,8 +225,7 @@ def test_ppo(name, monkeypatch):
             step.advantage = later = error + (0 if step.ended else gamma * 0.7 * later)
             step.target = step.advantage + value(step.s).item()
             step.old = policy(step.s).softmax(0)[step.a].item()
-        advantages = np.array([step.advantage for step in batch])
-        advantages = (advantages - advantages.mean()) / advantages.std(ddof=1)
+        advantages = standardised([step.advantage for step in batch])
         for part in (next(parts) for _ in range(6)):
             loss = 0
             for step, advantage in ((batch[t], advantages[t]) for t in part):
@@ -219,15 +234,17 @@ def test_ppo(name, monkeypatch):
                 if (ratio > 1.05 and advantage > 0) or (ratio < 0.95 and advantage < 0):
                     ratio, clipped = ratio.detach(), clipped + 1
                 loss += -ratio * advantage + (value(step.s)[0] - step.target) ** 2 / 2
-                loss -= agent.settings.entropy_bonus * choice.entropy()
+                loss -= bonus_of(agent.settings, steps[: 21 * update]) * choice.entropy()
             descend(optimizer, loss / len(part))
     assert clipped
     assert_learned_alike(agent, policy=policy, value=value)
 
 
 @every_env
-@pytest.mark.parametrize("double", [False, True])
-def test_dqn(name, double, monkeypatch):
+@pytest.mark.parametrize(
+    "additions", [{}, {"double": True}, {"widen_gaps": 0.7, "reward_scale": 3}]
+)
+def test_dqn(name, additions, monkeypatch):
     drawn, look_up = [], Replay._steps_at
 
     def noting(replay, places):
@@ -238,7 +255,7 @@ def test_dqn(name, double, monkeypatch):
     options = {"batch_steps": 5, "minibatch_size": 12, "replay_size": 17, "target_period": 3}
     fresh = DQN(ENVS[name](), hidden=(6, 5)).module()  # The target has its first weights.
     agent, steps, (q,), optimizer = trained_on_record(
-        DQN, name, ["q"], double=double, final_epsilon=0.8, **options, **PLAIN
+        DQN, name, ["q"], final_epsilon=0.8, **options, **additions, **PLAIN
     )
     target, memory = fresh, {}
     assert len(drawn) == len(steps) // 5
@@ -246,9 +263,11 @@ def test_dqn(name, double, monkeypatch):
         memory |= {t % 17: steps[t] for t in range(5 * update - 5, 5 * update)}
         loss = 0
         for step in (memory[place] for place in places):
-            best = (q if double else target)(step.after).argmax()
+            best = (q if agent.settings.double else target)(step.after).argmax()
             future = 0 if step.terminated else target(step.after)[best].item()
-            loss += (step.r + agent.settings.gamma * future - q(step.s)[step.a]) ** 2 / 2
+            gap = (target(step.s).max() - target(step.s)[step.a]).item()
+            aim = step.r + agent.settings.gamma * future - agent.settings.widen_gaps * gap
+            loss += (aim - q(step.s)[step.a]) ** 2 / 2
         descend(optimizer, loss / 12)
         target = copy.deepcopy(q) if update % 3 == 0 else target
     assert set().union(*drawn) == set(range(17))

@@ -18,16 +18,21 @@ _UNKNOWN_OUTCOMES = 16
 
 def q_learning(task: Task, settings: Settings) -> dict[str, object]:
     """Where moves are certain, one sample is the whole truth, so α is 1."""
-    return _temporal_difference(task, settings, alpha_if_certain=1.0)
+    return _temporal_difference(task, settings, alpha_if_certain=1.0, fewest_episodes=100)
 
 
 def sarsa(task: Task, settings: Settings) -> dict[str, object]:
-    """Sarsa's target has its own random action in it, so it is noisy even on certain moves."""
-    return _temporal_difference(task, settings, alpha_if_certain=0.1)
+    """Sarsa's target has its own random action in it, so it is noisy even on certain moves.
+
+    Its values also change with ε, and fall behind in a short run.
+    """
+    return _temporal_difference(
+        task, settings, alpha_if_certain=0.1, fewest_episodes=settings.episodes
+    )
 
 
 def _temporal_difference(
-    task: Task, settings: Settings, alpha_if_certain: float
+    task: Task, settings: Settings, alpha_if_certain: float, fewest_episodes: int
 ) -> dict[str, object]:
     if settings.defaults != "fitted":
         return {}
@@ -36,10 +41,11 @@ def _temporal_difference(
     if table is None:
         return averaging
     if table.deterministic:
+        episodes = (100 if _has_traps(table) else 30) * task.reachable_states
         return {
             "alpha": alpha_if_certain,
             "initial_q": _highest_return(table, settings),
-            "episodes": max((100 if _has_traps(table) else 30) * task.reachable_states, 100),
+            "episodes": max(episodes, fewest_episodes),
         }
     # Q starts at 0 here, as a falling α would be too slow to wear a high start down.
     episodes = (2000 if _has_traps(table) else 150) * task.reachable_states

@@ -22,11 +22,7 @@ _DECISIVE = {"agent", "env", "defaults", *kinds(MazeSettings)}
 
 # A trial's results stand among its settings too, in the places that constant settings would take.
 # The arrow sorts after every letter.
-_RESULTS = {
-    "→ regret": "exact/regret",
-    "→ solved": "exact/solved",
-    "→ steps/episode": "episode/length",
-}
+_RESULTS = {"→ regret": "exact/regret", "→ solved": "exact/solved", "→ total steps": "steps"}
 
 
 class Place(NamedTuple):

@@ -7,7 +7,7 @@ it cannot go back to a checkpoint. So the records, which are simple, are framed 
 import os
 import struct
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -42,10 +42,11 @@ class EventFile:
         self._path = event_path(folder) or folder / f"{_NAME}.{time.time_ns()}"
         self._file = self._path.open("ab")
         kept = list(_records(self._path.read_bytes()[:keep]))
-        self._file.truncate(kept[-1][1] if kept else 0)
+        if (end := kept[-1][1] if kept else 0) < self._file.tell():
+            self._file.truncate(end)
         # An open TensorBoard reads on from the byte where it was, so a resumed run must write as
         # many as it did before. That is why it describes no curve a second time.
-        self._tags = set(last_steps(folder))
+        self._tags = set(_last_steps(kept))
         self._rows: dict[tuple[str, ...], _Row] = {}
         if not kept:
             self._write(Event(wall_time=time.time(), file_version="brain.Event:2"))
@@ -167,7 +168,11 @@ class _Row:
 def last_steps(folder: Path) -> dict[str, int]:
     """How far each tag in the folder's event file has come."""
     path = event_path(folder)
-    events = (Event.FromString(data) for data, _ in _records(path.read_bytes() if path else b""))
+    return _last_steps(_records(path.read_bytes())) if path else {}
+
+
+def _last_steps(records: Iterable[tuple[bytes, int]]) -> dict[str, int]:
+    events = (Event.FromString(data) for data, _ in records)
     return {value.tag: event.step for event in events for value in event.summary.value}
 
 

@@ -13,10 +13,10 @@ _LENGTH = 60
 
 
 def run_name(plan: Plan, kind: type[Agent]) -> str:
-    """Such as `reinforce_dyna_baseline_seeds=200`."""
+    """Such as `reinforce-dyna-baseline-seeds=200`."""
     agent, maze = stored_name(kind), plan.maze
     if plan.settings == SLIDES.get(agent):
-        return f"{agent}_slides"
+        return f"{agent}-slides"
     task = [] if plan.label == "maze16" else [plan.label.removeprefix(OBJECT)]
     of_maze = {
         item.name: value
@@ -30,18 +30,17 @@ def run_name(plan: Plan, kind: type[Agent]) -> str:
 
 
 def sweep_name(grid: Grid) -> str:
-    """Such as `sweep_softmax-pg_beta`: the agent, unless that varies, and the axes."""
+    """Such as `sweep-softmax-pg-beta`: the agent, unless that varies, and the axes."""
     agents = agents_of(grid)
     fixed = [_last_part(agents[0])] if len(agents) == 1 else []
-    return _joined(["sweep", *fixed, *(axis.replace("_", "-") for axis in axes_of(grid))])
+    return _joined(["sweep", *fixed, *axes_of(grid)])
 
 
 def _word(name: str, value: object) -> str:
-    flag = name.replace("_", "-")
     if isinstance(value, bool):
-        return flag if value else f"no-{flag}"
+        return name if value else f"no_{name}"
     text = getattr(value, "__name__", type(value).__name__) if callable(value) else text_of(value)
-    return f"{flag}={_last_part(text)}"
+    return f"{name}={_last_part(text)}"
 
 
 def _last_part(text: str) -> str:
@@ -50,7 +49,7 @@ def _last_part(text: str) -> str:
 
 
 def _joined(words: list[str]) -> str:
-    """As many whole words as fit, and always the first two."""
-    while len(words) > 2 and len("_".join(words)) > _LENGTH:
+    """As many whole words as fit, and always the first two. TensorBoard wraps at a hyphen."""
+    while len(words) > 2 and len("-".join(words)) > _LENGTH:
         words = words[:-1]
-    return "_".join(words)
+    return "-".join(words)

@@ -8,6 +8,7 @@ loader never reads the new run at all.
 import contextlib
 import logging
 import time
+from itertools import chain
 from pathlib import Path
 
 _SECONDS_TO_FORGET = 7.0  # Five between its looks, and two for a look itself.
@@ -20,7 +21,7 @@ def wait_until_forgotten(parent: Path) -> None:
     nearest = next(folder for folder in (parent, *parent.parents) if folder.exists())
     changed = nearest.stat().st_mtime
     remaining = min(changed + _SECONDS_TO_FORGET - time.time(), _SECONDS_TO_FORGET)
-    if remaining > 0 and _is_shown(parent) and not _gained_a_folder(nearest, changed):
+    if remaining > 0 and not _gained_a_folder(nearest, changed) and _is_shown(parent):
         logging.getLogger("maze_gym").warning(
             "Waiting a few seconds for the open TensorBoard to forget any deleted runs."
         )
@@ -44,6 +45,6 @@ def _gained_a_folder(parent: Path, when: float) -> bool:
     """Whether the change at `when` was a new run, which has no older file, and not a deletion."""
     for folder in parent.glob("*/"):
         with contextlib.suppress(OSError):  # A run in progress renames its files.
-            if all(path.stat().st_mtime >= when for path in (folder, *folder.iterdir())):
+            if all(path.stat().st_mtime >= when for path in chain([folder], folder.iterdir())):
                 return True
     return False

@@ -28,7 +28,8 @@ def row_of(folder):
 @pytest.mark.parametrize("name", AGENTS)
 def test_every_curve_of_ours_is_described(name):
     options = {"check_gradient": True} if name == "reinforce" else {}
-    run = maze_agents.train(name, episodes=16, max_steps=100, exact_points=1, **options)
+    options |= {"episodes": 16, "max_steps": 100, "exact_points": 1, "compiled": False}
+    run = maze_agents.train(name, **options)
     read = EventAccumulator(str(run.folder)).Reload()
     for tag in read.PluginTagToContent("scalars"):
         text = read.SummaryMetadata(tag).summary_description
@@ -113,13 +114,13 @@ def test_a_new_folder_waits_only_after_a_deletion_that_tensorboard_shows(monkeyp
     "options, name",
     [
         ({"agent": "reinforce"}, "reinforce"),
-        ({"agent": "reinforce", "baseline": True, "seeds": 200}, "reinforce_baseline_seeds=200"),
-        ({"agent": "ppo", "hidden": (8, 8), "compiled": False}, "ppo_hidden=8,8_no-compiled"),
-        ({"maze": "a/b.txt", "slip": 0.1, "step_reward": 0}, "q_b.txt_slip=0.1"),
-        ({"observation": "position", "max_steps": None}, "q_observation=position"),
-        ({"env": "Taxi-v4", "max_steps": 9}, "q_Taxi-v4_max-steps=9"),
-        ({"preset": "slides"}, "q_slides"),
-        ({"maze": "m" * 50, "seed": 1, "seeds": 2}, f"q_{'m' * 50}_seed=1"),
+        ({"agent": "reinforce", "baseline": True, "seeds": 200}, "reinforce-baseline-seeds=200"),
+        ({"agent": "ppo", "hidden": (8, 8), "compiled": False}, "ppo-hidden=8,8-no_compiled"),
+        ({"maze": "a/b.txt", "slip": 0.1, "observation": "state"}, "q-b.txt-slip=0.1"),
+        ({"observation": "position", "max_steps": None}, "q-observation=position"),
+        ({"env": "Taxi-v4", "max_steps": 9}, "q-Taxi-v4-max_steps=9"),
+        ({"preset": "slides"}, "q-slides"),
+        ({"maze": "m" * 50, "seed": 1, "seeds": 2}, f"q-{'m' * 50}-seed=1"),
     ],
 )
 def test_a_name_says_what_was_asked_for(options, name):
@@ -129,13 +130,13 @@ def test_a_name_says_what_was_asked_for(options, name):
 
 def test_a_name_that_is_taken_gets_a_number():
     assert [maze_agents.train().folder.name for _ in range(2)] == ["q", "q-2"]
-    assert maze_agents.train(env=gymnasium.make("Maze16-v0")).folder.name.startswith("q_Maze16-v0")
+    assert maze_agents.train(env=gymnasium.make("Maze16-v0")).folder.name.startswith("q-Maze16-v0")
 
 
 def test_every_trial_fills_every_column(cli):
     flags = "--agent q softmax-pg --beta 20 50 --maze maze16 dyna --seeds 1 --episodes 2"
     assert cli("sweep", flags, "--jobs 1").code == 0
-    rows = [row_of(folder) for folder in sorted(Path("runs").glob("sweep_agent_*/0*"))]
+    rows = [row_of(folder) for folder in sorted(Path("runs").glob("sweep-agent-*/0*"))]
     assert len(rows) == 6 and all(row.keys() == rows[0].keys() for row in rows)
     assert {(row["agent"], row["beta (if any)"], row["env"]) for row in rows} == {
         (*pair, maze)
@@ -147,7 +148,7 @@ def test_every_trial_fills_every_column(cli):
 
 def test_a_trial_that_is_resumed_alone_has_a_row(cli):
     cli("sweep --alpha 0.25 0.5 --seeds 1 --jobs 1")
-    trial = Path("runs/sweep_q_alpha/001-alpha=0.25")
+    trial = Path("runs/sweep-q-alpha/001-alpha=0.25")
     assert row_of(trial)["→ regret"] == pytest.approx(maze_agents.resume(trial).summary["regret"])
     (trial / "summary.json").unlink()
     maze_agents.resume(trial)

@@ -52,7 +52,9 @@ def runs(browser, tmp_path_factory):
     (folder / "mine.py").write_text(OWN_AGENT)
     with contextlib.chdir(folder):
         maze_agents.train(name="one", episodes=30, compiled=False)
-        flags = "--agent mine.py:Mine --zeal 1 2 --episodes 3 20 --seeds 3 --jobs 1 --compiled false"
+        flags = (
+            "--agent mine.py:Mine --zeal 1 2 --episodes 3 20 --seeds 3 --jobs 1 --compiled false"
+        )
         assert main(["sweep", *flags.split()]) == 0
     return folder / "runs"
 

@@ -75,7 +75,7 @@ def trials_of(grid: Grid) -> list[Trial]:
         Plan.of(options)
         varied = {name: options[name] for name in axes_of(grid) if name in options}
         trial = Trial("", varied, options)
-        name = safe_name(f"{len(trials) + 1:03}-{trial.label}"[:_NAME_LENGTH])
+        name = safe_name(f"{len(trials) + 1:03} {trial.label}".replace(" ", "-")[:_NAME_LENGTH])
         trials.setdefault(json.dumps(options), trial._replace(name=name))
     # `Plan.of` has checked that these are whole numbers.
     firsts, counts = cast(

@@ -34,7 +34,7 @@ def test_results_do_not_depend_on_where_trials_run(cli, events):
     assert "_hparams_/session_start_info" in events("runs/far/001-agent=q")
     alone = maze_agents.train("softmax-pg", beta=20, seeds=10, episodes=30)
     assert (alone.folder / "table.csv").read_text() == Path(
-        "runs/far/002-agent=softmax-pg_beta=20/table.csv"
+        "runs/far/002-agent=softmax-pg-beta=20/table.csv"
     ).read_text()
 
 

@@ -1,5 +1,6 @@
 """Default names for runs and sweeps. They say what was asked for, so they say what differs."""
 
+from collections.abc import Mapping
 from dataclasses import fields
 
 from ..agent import Agent
@@ -39,6 +40,8 @@ def sweep_name(grid: Grid) -> str:
 def _word(name: str, value: object) -> str:
     if isinstance(value, bool):
         return name if value else f"no_{name}"
+    if isinstance(value, Mapping):
+        value = [f"{text_of(key)}={text_of(entry)}" for key, entry in value.items()]
     text = getattr(value, "__name__", type(value).__name__) if callable(value) else text_of(value)
     return f"{name}={_last_part(text)}"
 

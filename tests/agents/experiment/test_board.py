@@ -119,6 +119,7 @@ def test_a_new_folder_waits_only_after_a_deletion_that_tensorboard_shows(monkeyp
         ({"maze": "a/b.txt", "slip": 0.1, "observation": "state"}, "q-b.txt-slip=0.1"),
         ({"observation": "position", "max_steps": None}, "q-observation=position"),
         ({"env": "Taxi-v4", "max_steps": 9}, "q-Taxi-v4-max_steps=9"),
+        ({"cell_reward": {(1, 3): -1}}, "q-cell_reward=1,3=-1"),
         ({"preset": "slides"}, "q-slides"),
         ({"maze": "m" * 50, "seed": 1, "seeds": 2}, f"q-{'m' * 50}-seed=1"),
     ],

@@ -54,7 +54,7 @@ class PPO(DeepAgent[PPOSettings]):
     signals = "loss", "value_loss", "entropy", "gradient_norm"  # Of the last minibatch.
     maze16_episodes = 400
     fits = fitting.PPO
-    advice = Advice("a lower --learning-rate, a higher --entropy-bonus and more --episodes")
+    advice = Advice("more --episodes and --batch-steps, or a higher --entropy-bonus", (1e-8, 1e-6))
 
     def build(self) -> None:
         self.policy = self.policy_network("policy")

@@ -146,7 +146,7 @@ def _shares(solution: Solution, policy: Floats, evaluation: Evaluation) -> Float
     visits = chain.visits(solution.scale.start_weights, solution.gamma)[0]
     per_visit = solution.scaled_losses(policy).sum(axis=1)
     if solution.gamma == 1:  # No single step of an endless loop need lose, but entering it does.
-        looping = chain.looping & (visits > 0)
+        looping = chain.looping & (visits > 0) & (solution.values != evaluation.values)
         per_visit[looping] = solution.values[looping] - evaluation.values[looping]
     costs = visits * np.where(visits > 0, per_visit, 0.0)
     if np.isinf(costs).any():

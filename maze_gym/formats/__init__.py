@@ -49,11 +49,7 @@ def save_maze(maze: Maze, path: str | os.PathLike[str]) -> None:
 
 
 def file_text(maze: Maze, path: Path) -> str:
-    return f"{maze.as_world_file() if _is_toml(path) else maze}\n"
-
-
-def _is_toml(path: Path) -> bool:
-    return path.suffix.lower() == ".toml"
+    return f"{maze.as_world_file() if path.suffix.lower() == '.toml' else maze}\n"
 
 
 def is_file(source: object) -> bool:
@@ -93,19 +89,19 @@ def _read_file(path: Path, legend: Legend) -> Maze:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     try:
-        return _read_bytes(data, legend, _is_toml(path))
+        return _read_bytes(data, legend, path.suffix.lower())
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _read_bytes(data: bytes, legend: Legend, is_toml: bool) -> Maze:
+def _read_bytes(data: bytes, legend: Legend, suffix: str) -> Maze:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"the file is too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
     if data.startswith(structured.NPY_SIGNATURE):
         return _read_rows(structured.read_npy(data), legend)
     encoding = json.detect_encoding(data)
     if not _BINARY.search(data[:4096].decode(encoding, errors="replace")):
-        return _read_text(data.decode(encoding, errors="replace"), legend, is_toml)
+        return _read_text(data.decode(encoding, errors="replace"), legend, suffix)
     from . import pictures  # Pillow is slow to load.
 
     if maze := pictures.read(data, legend):
@@ -119,9 +115,10 @@ def _read_bytes(data: bytes, legend: Legend, is_toml: bool) -> Maze:
     )
 
 
-def _read_text(text: str, legend: Legend, is_toml: bool = False) -> Maze:
+def _read_text(text: str, legend: Legend, suffix: str = "") -> Maze:
     text = visible(text)
-    if is_toml or world_file.is_world(text):
+    # A script that sets a grid and a gamma can look like TOML.
+    if suffix == ".toml" or (suffix != ".py" and world_file.is_world(text)):
         return world_file.read(text, legend)
     content = structured.read(text)
     if content is None:

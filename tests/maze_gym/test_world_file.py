@@ -95,6 +95,11 @@ def test_mistakes_are_named(old, new, message):
         load(WORLD.replace(old, new))
 
 
+def test_a_script_is_still_read_for_its_grid_alone():
+    script = 'grid = ["S.G"]\ngamma = 0.9\nalpha = 0.1'
+    assert load(script, "script.py") == load_maze("S.G\n")
+
+
 @pytest.mark.parametrize("name", ["maze16", "cliff", "gridworld-5x5", "windy"])
 @pytest.mark.parametrize("file", ["saved.txt", "saved.toml"])
 def test_what_is_saved_loads_again(name, file):

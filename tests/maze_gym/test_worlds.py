@@ -240,6 +240,12 @@ def test_the_nearer_goal_is_not_optimal_if_the_farther_pays_more():
     assert grade(env, np.full(5, 3), 0.5) and not grade(env, np.full(5, 1), 0.5)
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_regret_of_a_dead_end_is_laid_on_the_way_in():
+    env = make(".#.SG\n", jump={(0, 2): (0, 0)}, step_reward=-1)
+    assert grade(env, np.full(4, 3), 1).shares.tolist() == [0, 0, 1, 0]
+
+
 def test_a_time_limit_that_stops_the_optimum_fails_it():
     env = make("cliff", max_episode_steps=12)
     assert "time limit is too short" in str(grade(env, solve(env).policy))

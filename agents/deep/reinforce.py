@@ -21,8 +21,7 @@ class ReinforceSettings(DeepSettings):
     hidden: tuple[int, ...] = setting((32,), "the sizes of the hidden tanh layers", 1, 65_536)
     learning_rate: float = setting(
         None,
-        "the step size (default: for adam, 0.05 on plain Maze16, about 0.01 on other tasks with "
-        "states, and 0.003 on the rest)",
+        "the step size (default: for adam, 0.05 on plain Maze16, and elsewhere fitted to the task)",
         high=1e30,
         positive=True,
     )
@@ -102,11 +101,8 @@ class Reinforce(DeepAgent[ReinforceSettings]):
             loss = loss - pull * steps.sum(policy.mean_log_prob())
 
         gradient_norm = self.descend(loss)
-        return {
-            "loss": policy_loss,
-            "entropy": played.mean(entropy),
-            "gradient_norm": gradient_norm,
-        }
+        mean_entropy = played.mean(entropy)
+        return {"loss": policy_loss, "entropy": mean_entropy, "gradient_norm": gradient_norm}
 
     def inspect(self) -> Mapping[str, Floats]:
         return self.gradient_noise() if self.settings.check_gradient else {}

@@ -15,6 +15,7 @@ _SMALLEST_BATCH, _LARGEST_BATCH = 4, 64
 _STEPS_IN_A_FIRST_BATCH = 1_200_000
 _UPDATES_PER_STATE = 12
 _FEWEST_UPDATES, _MOST_UPDATES = 1000, 3000
+_UPDATES_FROM_FEATURES = 4000
 
 
 class Chosen(Protocol):
@@ -28,11 +29,12 @@ class Chosen(Protocol):
 def additions(task: Task, settings: Chosen) -> dict[str, object]:
     if not _is_fitted(task, settings):
         return {}
+    largest = 2 * _LARGEST_BATCH if _is_noisy(task) else _LARGEST_BATCH
     # An untrained agent's episodes can be very long, and it needs few of those.
-    batch = _within(_STEPS_IN_A_FIRST_BATCH / task.first_length, _SMALLEST_BATCH, _LARGEST_BATCH)
+    batch = _within(_STEPS_IN_A_FIRST_BATCH / task.first_length, _SMALLEST_BATCH, largest)
     values = {"standardise": True, "balance_states": True, "batch_episodes": batch}
     # From coordinates, one layer cannot tell the two sides of a wall apart.
-    return {**values, **({} if task.one_hot else {"hidden": (64, 64)})}
+    return {**values, **({} if task.one_hot else {"hidden": (64, 64, 64)})}
 
 
 def length(task: Task, settings: Chosen) -> dict[str, object]:
@@ -53,10 +55,12 @@ def rates(task: Task, settings: Chosen) -> dict[str, object]:
     adam_rate = 0.05 if task.is_maze16 else 0.01 if task.maze else 0.003
     sgd_rate, pull = 0.2 if task.states else 0.0003, 0.0
     if _is_fitted(task, settings) and settings.standardise:  # The pull is in standard deviations.
-        haste = math.sqrt(_FEWEST_UPDATES * settings.batch_episodes / settings.episodes)
-        adam_rate, sgd_rate = 0.01 * min(max(haste, 1), 5), 0.03
         # Where moves are noisy, the best action stands out from the deviation far less.
-        pull = 0.1 if _is_noisy(task) else 0.5
+        adam_rate, pull = (0.005, 0.1) if _is_noisy(task) else (0.01, 0.5)
+        if not task.one_hot:  # The first route spreads to neighbours that have not tried it.
+            adam_rate, pull = 0.005, 4 * pull
+        haste = math.sqrt(_FEWEST_UPDATES * settings.batch_episodes / settings.episodes)
+        adam_rate, sgd_rate = adam_rate * min(max(haste, 1), 5), 0.03
     noise = math.sqrt(max(4 / settings.batch_episodes, 1))
     rate = (adam_rate if settings.optimizer == "adam" else sgd_rate) / noise
     return {"learning_rate": rate, "uniform_pull": pull}
@@ -75,6 +79,8 @@ def _is_noisy(task: Task) -> bool:
 
 
 def _updates(task: Task) -> int:
+    if not task.one_hot:
+        return _UPDATES_FROM_FEATURES
     fewest = 2 * _FEWEST_UPDATES if _is_noisy(task) else _FEWEST_UPDATES
     return _within(_UPDATES_PER_STATE * task.reachable_states, fewest, _MOST_UPDATES)
 

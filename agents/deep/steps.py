@@ -27,9 +27,8 @@ class EpisodeSteps(NamedTuple):
     returns: Tensor
     weights: Tensor
     episodes: int
-    squares: Tensor | None = (
-        None  # If asked for: the mean of G². It and `returns` are then doubles.
-    )
+    # The mean of G², if it was asked for. It and `returns` are then in double precision.
+    squares: Tensor | None = None
 
     def sum(self, per_step: Tensor) -> Tensor:
         """[seed]: Σ_t of this, as a mean over the episodes."""

@@ -68,7 +68,10 @@ def with_replacements(function: Function, replacements: Mapping[object, object])
             return value
         if value not in twins:
             scope, code = dict(value.__globals__), value.__code__
-            twins[value] = FunctionType(code, scope, None, value.__defaults__, value.__closure__)
+            cells = tuple(CellType(cell.cell_contents) for cell in value.__closure__ or ())
+            twins[value] = FunctionType(code, scope, None, value.__defaults__, cells)
+            for cell in cells:
+                cell.cell_contents = twin_of(cell.cell_contents)
             scope |= {name: twin_of(scope[name]) for name in _names_in(code) if name in scope}
         return twins[value]
 

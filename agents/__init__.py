@@ -9,9 +9,13 @@ from .deep.actor_critic import ActorCritic
 from .deep.dqn import DQN
 from .deep.ppo import PPO
 from .deep.reinforce import Reinforce
+from .tabular.double_q import DoubleQ
 from .tabular.dyna_q import DynaQ
+from .tabular.monte_carlo import MonteCarlo
+from .tabular.n_step_sarsa import NStepSarsa
 from .tabular.q_learning import QLearning
 from .tabular.sarsa import Sarsa
+from .tabular.sarsa_lambda import SarsaLambda
 from .tabular.softmax_pg import SoftmaxPolicyGradient
 
 if TYPE_CHECKING:
@@ -46,11 +50,15 @@ __all__ = [
     "PPO",
     "ActorCritic",
     "Board",
+    "DoubleQ",
     "DynaQ",
+    "MonteCarlo",
+    "NStepSarsa",
     "QLearning",
     "Reinforce",
     "Run",
     "Sarsa",
+    "SarsaLambda",
     "SoftmaxPolicyGradient",
     "check_gradient",
     "exact_gradient",

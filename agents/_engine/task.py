@@ -2,11 +2,10 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import cast
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete
 from gymnasium.wrappers import TimeLimit
 from numpy.typing import ArrayLike
 
@@ -17,30 +16,9 @@ from maze_gym.table import TransitionTable
 from maze_gym.table_env import TableEnv
 from maze_gym.time_limits import FittingTimeLimit, fitting_limit, random_walk_steps
 
+from .spaces import Spaces
+
 _LIMIT_WITHOUT_TABLE = 10_000
-
-
-class Spaces(NamedTuple):
-    inputs: int  # The number of states, or the length of a flattened Box observation.
-    discrete: bool
-    actions: int
-    first_state: int
-    first_action: int
-    shape: tuple[int, ...] = ()  # Of a Box observation.
-
-    @classmethod
-    def of(cls, env: tables.Env) -> "Spaces":
-        observations, actions = env.observation_space, env.action_space
-        if not isinstance(actions, Discrete):
-            raise InputError(f"the agents need a Discrete action space, and this env has {actions}")
-        count, first = int(actions.n), int(actions.start)
-        if isinstance(observations, Discrete):
-            return cls(int(observations.n), True, count, int(observations.start), first)
-        if isinstance(observations, Box):
-            return cls(math.prod(observations.shape), False, count, 0, first, observations.shape)
-        raise InputError(
-            f"agents need a Discrete observation space (or Box, for networks), not {observations}"
-        )
 
 
 EnvSource = tables.Env | str | Spaces
@@ -103,7 +81,10 @@ class Task:
     def encode(self, observation: ArrayLike) -> int:
         """A state counted from 0. Where `states` is 0, a flat copy of the observation stands in."""
         spaces = self.spaces
-        if spaces.discrete:
+        if spaces.parts:
+            if (state := spaces.state_of_parts(observation)) is not None:
+                return state
+        elif spaces.discrete:
             state = int(cast(int, observation)) - spaces.first_state
             if 0 <= state < spaces.inputs and state + spaces.first_state == observation:
                 return state

@@ -13,8 +13,8 @@ from maze_gym.exact.tables import Env
 
 from .._engine.migrations import upgraded_settings
 from .._engine.recorder import Recorder
+from .._engine.spaces import Spaces
 from .._engine.storage import arrays_of, restore
-from .._engine.task import Spaces
 from ..agent import Agent
 from ..registry import AgentSpec, settings_to_store, stored_class, stored_name, stored_settings
 from ..settings import Code
@@ -79,7 +79,7 @@ def load(
     checkpoint = Checkpoint.read(path / NAME if path.is_dir() else path, only="agent/")
     with reading(checkpoint.path):
         header = checkpoint.header
-        name, spaces = header["agent"], Spaces(**header["spaces"])
+        name, spaces = header["agent"], Spaces.stored(header["spaces"])
         settings = upgraded_settings(header["settings"], header["format_version"])
     kind = stored_class(name, agent)
     loaded = kind(spaces if env is None else env, **stored_settings(settings, network))

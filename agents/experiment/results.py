@@ -1,5 +1,6 @@
 """What a finished run leaves in its folder."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -41,14 +42,17 @@ def write_results(place: Path, recorder: Recorder, picture: bytes | None, path: 
 
 
 def _write_table(path: Path, agent: Agent) -> None:
-    spaces = agent.task.spaces
+    spaces, holds = agent.task.spaces, agent.table_holds
     names = [str(spaces.first_action + action) for action in range(spaces.actions)]
     if agent.task.maze and spaces.actions == len(Action):
         names = [action.name.lower() for action in Action]
+    parts = [f"observation_{part}" for part in range(len(spaces.parts))]
+    observations = product(*(range(first, first + size) for first, size in spaces.parts))
     with replacing(path) as file:
-        file.write(",".join(["state", *(f"{agent.table_holds}_{name}" for name in names)]).encode())
+        file.write(",".join(["state", *parts, *(f"{holds}_{name}" for name in names)]).encode())
         for state, row in enumerate(agent.table, start=spaces.first_state):
-            file.write(f"\n{state},{','.join(map(repr, row.tolist()))}".encode())
+            cells = ",".join(map(repr, [state, *next(observations, ()), *row.tolist()]))
+            file.write(f"\n{cells}".encode())
         file.write(b"\n")
 
 

@@ -49,7 +49,9 @@ def record(learner: MonteCarloLearner, step: Step, stream: Stream) -> float:
 def update(learner: MonteCarloLearner, last: Step, stream: Stream) -> float:
     q, following, total_error = learner.q, 0.0, 0.0
     if not last.terminated:  # A time-out: Q stands in for the rest of the return.
-        following = q[last.next_state, epsilon_greedy(learner, last.next_state, last.episode, stream)]
+        following = q[
+            last.next_state, epsilon_greedy(learner, last.next_state, last.episode, stream)
+        ]
     for place in range(learner.visited_count[0] - 1, -1, -1):
         following = learner.stretch_reward[place] + learner.stretch_discount[place] * following
         pair = visited_at(learner, place)
@@ -64,7 +66,6 @@ class MonteCarlo(EpsilonGreedyAgent[MonteCarloSettings, MonteCarloLearner]):
     name = "monte-carlo"
     Settings = MonteCarloSettings
     rule = epsilon_greedy, then_at_the_end(record, update)
-    maze16_episodes = 1000
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
         return {

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from maze_gym.arrays import Array, Ints
 from maze_gym.errors import InputError
 
-from ..task import Spaces
+from ..spaces import Spaces
 
 _LOCK = threading.Lock()  # `functional_call` swaps the module's tensors while it runs.
 

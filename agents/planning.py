@@ -1,0 +1,84 @@
+"""Value iteration and policy iteration (Sutton and Barto, chapter 4), a sweep at a time.
+
+Both read the transition table, and play no episodes. A sweep gives each state a new value V from
+
+    Q(s,a) = Σ p(s',r|s,a) (r + γ V(s'))
+
+These are for reading and watching. `maze_gym.solve` is quicker, and exact.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from maze_gym import InputError, Maze
+from maze_gym.arrays import Floats, row_max
+from maze_gym.errors import checked_number
+from maze_gym.exact.policies import best_actions, evenly
+from maze_gym.exact.tables import Env, table_of
+from maze_gym.table import TransitionTable
+
+TOLERANCE = 1e-10  # Values have settled once they change by this share of the largest reward.
+MAX_SWEEPS = 100_000
+
+
+class Sweep(NamedTuple):
+    number: int  # Counted from 1.
+    values: Floats  # [state]: V after this sweep.
+    policy: Floats  # [state, action]: the chances of the actions that gave those values.
+    change: float  # The most that any value changed.
+
+
+def value_iteration(env: Env | Maze, gamma: float = 0.95) -> Iterator[Sweep]:
+    """V(s) ← max Q(s,·), from V = 0 until the values settle."""
+    table = table_of(env)
+    values = np.zeros(table.states)
+    for number in range(1, MAX_SWEEPS + 1):
+        q = q_values(table, values, gamma)
+        before, values = values, row_max(q)
+        yield Sweep(number, values, greedy(q), abs(values - before).max())
+        if settled(table, before, values):
+            return
+    raise _unsettled(gamma)
+
+
+def policy_iteration(env: Env | Maze, gamma: float = 0.95) -> Iterator[Sweep]:
+    """V(s) ← Σ π(a|s) Q(s,a) until the values settle; then π becomes greedy, and so on.
+
+    π starts as the random policy. It is optimal once being greedy would gain nothing.
+    """
+    table = table_of(env)
+    values = np.zeros(table.states)
+    policy = np.full((table.states, table.actions), 1 / table.actions)
+    for number in range(1, MAX_SWEEPS + 1):
+        before, values = values, (policy * q_values(table, values, gamma)).sum(axis=1)
+        yield Sweep(number, values, policy, abs(values - before).max())
+        if settled(table, before, values):
+            q = q_values(table, values, gamma)
+            if np.array_equal(greedy(q), policy) or np.allclose(row_max(q), values, TOLERANCE, 0):
+                return
+            policy = greedy(q)
+    raise _unsettled(gamma)
+
+
+def q_values(table: TransitionTable, values: Floats, gamma: float) -> Floats:
+    future = np.where(table.terminated, 0.0, values[table.next_state])
+    return table.expected(table.reward + checked_number("gamma", gamma, 0, 1) * future)
+
+
+def greedy(q: Floats) -> Floats:
+    return evenly(best_actions(q))
+
+
+def settled(table: TransitionTable, before: Floats, after: Floats) -> bool:
+    """Far from a goal values are tiny, so a small change is not enough while they still spread."""
+    spreading = np.count_nonzero(after) > np.count_nonzero(before)
+    return not spreading and abs(after - before).max() <= TOLERANCE * abs(table.reward).max()
+
+
+def _unsettled(gamma: float) -> InputError:
+    return InputError(
+        f"at γ = {gamma} the values have not settled after {MAX_SWEEPS:,} sweeps; "
+        "lower γ, or use the exact solver"
+    )

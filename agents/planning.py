@@ -19,7 +19,8 @@ from maze_gym.exact.policies import best_actions, evenly
 from maze_gym.exact.tables import Env, table_of
 from maze_gym.table import TransitionTable
 
-TOLERANCE = 1e-10  # Values have settled once they change by this share of the largest reward.
+TOLERANCE = 1e-10  # Values have settled once they change by no more than this share.
+IMPROVE_EVERY = 1000  # Sweeps. At γ = 1, a poor policy's values may take millions to settle.
 MAX_SWEEPS = 100_000
 
 
@@ -54,9 +55,10 @@ def policy_iteration(env: Env | Maze, gamma: float = 0.95) -> Iterator[Sweep]:
     for number in range(1, MAX_SWEEPS + 1):
         before, values = values, (policy * q_values(table, values, gamma)).sum(axis=1)
         yield Sweep(number, values, policy, abs(values - before).max())
-        if settled(table, before, values):
+        is_evaluated = settled(table, before, values)
+        if is_evaluated or number % IMPROVE_EVERY == 0:
             q = q_values(table, values, gamma)
-            if np.array_equal(greedy(q), policy) or np.allclose(row_max(q), values, TOLERANCE, 0):
+            if is_evaluated and settled(table, values, row_max(q)):
                 return
             policy = greedy(q)
     raise _unsettled(gamma)
@@ -72,9 +74,12 @@ def greedy(q: Floats) -> Floats:
 
 
 def settled(table: TransitionTable, before: Floats, after: Floats) -> bool:
-    """Far from a goal values are tiny, so a small change is not enough while they still spread."""
-    spreading = np.count_nonzero(after) > np.count_nonzero(before)
-    return not spreading and abs(after - before).max() <= TOLERANCE * abs(table.reward).max()
+    """Far from a goal values are tiny, so one that grows is judged by its own size.
+
+    One that shrinks may be on its way to 0, so it is judged by the size of the rewards.
+    """
+    size = np.where(abs(after) < abs(before), abs(table.reward).max(), 0.0) + abs(after)
+    return bool((abs(after - before) <= TOLERANCE * size).all())
 
 
 def _unsettled(gamma: float) -> InputError:

@@ -14,6 +14,7 @@ from maze_gym.wording import counted
 from ..experiment.env_settings import MazeSettings
 from ..settings import kinds
 from .maze_argument import add_maze_argument, add_world_flags, pop_maze_argument, reading, summary
+from .solve_by_sweeps import add_method, solve_by_sweeps
 from .terminal import output_path, print_maze, save_picture
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
     parser.add_argument(
         "--horizon", type=int, metavar="N", help="the steps allowed (default: no limit)"
     )
+    add_method(parser)
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--json", action="store_true", help="print the whole answer as JSON")
     how.add_argument("--out", metavar="FILE", help="save a picture (.png) or the walk (.gif)")
@@ -48,6 +50,9 @@ def run(parsed: Namespace) -> None:
         source, **{k: v for k, v in vars(parsed).items() if k in kinds(MazeSettings)}
     ).make()
     maze, solution = env.get_wrapper_attr("maze"), solve(env, parsed.gamma, parsed.horizon)
+    if parsed.method != "exact":
+        solve_by_sweeps(parsed, env, solution, out)
+        return
     table = solution.table
     path, shortest = follow(table, solution.policy), table.steps_to_goal[table.starts[0]]
     if parsed.json:

@@ -13,6 +13,7 @@ from .tabular.double_q import DoubleQ
 from .tabular.dyna_q import DynaQ
 from .tabular.monte_carlo import MonteCarlo
 from .tabular.n_step_sarsa import NStepSarsa
+from .tabular.prioritized_sweeping import PrioritizedSweeping
 from .tabular.q_learning import QLearning
 from .tabular.sarsa import Sarsa
 from .tabular.sarsa_lambda import SarsaLambda
@@ -54,6 +55,7 @@ __all__ = [
     "DynaQ",
     "MonteCarlo",
     "NStepSarsa",
+    "PrioritizedSweeping",
     "QLearning",
     "Reinforce",
     "Run",

@@ -15,6 +15,7 @@ from .tabular.double_q import DoubleQ
 from .tabular.dyna_q import DynaQ
 from .tabular.monte_carlo import MonteCarlo
 from .tabular.n_step_sarsa import NStepSarsa
+from .tabular.prioritized_sweeping import PrioritizedSweeping
 from .tabular.q_learning import QLearning
 from .tabular.sarsa import Sarsa
 from .tabular.sarsa_lambda import SarsaLambda
@@ -23,7 +24,7 @@ from .tabular.softmax_pg import SoftmaxPolicyGradient
 AgentSpec = str | type[Agent]
 
 _OURS: list[type[Agent]] = [QLearning, SoftmaxPolicyGradient, Sarsa, DynaQ]
-_OURS += [MonteCarlo, NStepSarsa, SarsaLambda, DoubleQ]
+_OURS += [MonteCarlo, NStepSarsa, SarsaLambda, DoubleQ, PrioritizedSweeping]
 _OURS += [Reinforce, ActorCritic, PPO, DQN]
 
 AGENTS = {kind.name: kind for kind in _OURS}

@@ -76,7 +76,9 @@ def solve_by_sweeps(parsed: Namespace, env: Env, exact: Solution, out: Path | No
     print(f"Value of the start, at γ = {exact.gamma}: {value:.7g}")
     print(f"No state's value is more than {gap:.1g} from the exact one.")
     if wrong := int(((last.policy > 0) & ~exact.optimal_actions).any(axis=1).sum()):
-        print(f"In {counted(wrong, 'state')}, the values are too alike to single out a best action.")
+        print(
+            f"In {counted(wrong, 'state')}, the values are too alike to single out a best action."
+        )
 
 
 def _within_reach(sweeps: Iterable[Sweep], exact: Solution) -> Iterable[Sweep]:
@@ -125,5 +127,7 @@ def _save_animation(out: Path, maze: Maze, sweeps: list[Sweep]) -> None:
         frames.append(painter.paint(sweep.policy * decided, sweep.values))
     pauses = [max(100, min(500, 6000 // len(frames)))] * (len(frames) - 1) + [2000]
     with replacing(out) as file:
-        frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0)
+        frames[0].save(
+            file, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0
+        )
     print(f"Saved {out}")

@@ -12,17 +12,13 @@ import numpy as np
 from maze_gym.arrays import Array, Floats
 from maze_gym.streams import Stream, below
 
-from ..epsilon_greedy import (
-    EpsilonGreedyAgent,
-    EpsilonGreedySettings,
-    QLearner,
-    epsilon_greedy,
-    greedy_action,
-)
+from ..epsilon_greedy import epsilon_greedy, greedy_action
 from ..step import Step
+from . import fitting
+from .temporal_difference import TDAgent, TDLearner, TDSettings, step_size
 
 
-class DoubleQLearner(QLearner):
+class DoubleQLearner(TDLearner):
     both: Floats  # [state, table, action]. `q` is the mean of the two tables.
 
 
@@ -31,14 +27,15 @@ def learn(learner: DoubleQLearner, step: Step, stream: Stream) -> float:
     one = below(2, stream)
     future = 0.0 if step.terminated else there[1 - one, greedy_action(there[one], stream)]
     td_error: float = step.reward + learner.gamma * future - here[one, action]
-    here[one, action] += learner.alpha * td_error
+    here[one, action] += step_size(learner, step.state, action) * td_error
     learner.q[step.state, action] = (here[0, action] + here[1, action]) / 2
     return abs(td_error)
 
 
-class DoubleQ(EpsilonGreedyAgent[EpsilonGreedySettings, DoubleQLearner]):
+class DoubleQ(TDAgent[TDSettings, DoubleQLearner]):
     name = "double-q"
     rule = epsilon_greedy, learn
+    fits = (fitting.double_q,)
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
         memory = super().memory(states, actions)

@@ -13,14 +13,15 @@ import numpy as np
 from maze_gym.arrays import Array, Floats, Ints
 from maze_gym.streams import Stream
 
-from ..epsilon_greedy import EpsilonGreedyAgent, EpsilonGreedySettings
 from ..settings import setting
 from ..step import Step
+from . import fitting
 from .sarsa import UNDECIDED, SarsaLearner, act, look_ahead
+from .temporal_difference import TDAgent, TDSettings, step_size
 
 
 @dataclass(frozen=True)
-class NStepSarsaSettings(EpsilonGreedySettings):
+class NStepSarsaSettings(TDSettings):
     n_steps: int = setting(4, "the rewards in a return before Q stands in for the rest", 1, 10**6)
 
 
@@ -50,15 +51,16 @@ def learn(learner: NStepLearner, step: Step, stream: Stream) -> float:
             target = learner.rewards[slot(learner, later)] + learner.gamma * target
         pair = learner.states[slot(learner, t)], learner.actions[slot(learner, t)]
         error = target - q[pair]
-        q[pair] += learner.alpha * error
+        q[pair] += step_size(learner, pair[0], pair[1]) * error
         total_error += abs(error)
     return total_error
 
 
-class NStepSarsa(EpsilonGreedyAgent[NStepSarsaSettings, NStepLearner]):
+class NStepSarsa(TDAgent[NStepSarsaSettings, NStepLearner]):
     name = "n-step-sarsa"
     Settings = NStepSarsaSettings
     rule = act, learn
+    fits = (fitting.multi_step_sarsa,)
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
         slots = 1 << (min(self.settings.n_steps, self.settings.max_steps) - 1).bit_length()

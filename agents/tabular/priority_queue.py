@@ -48,8 +48,8 @@ def pop(queue: Queue) -> int:
     """Take the most urgent pair. The last one sinks from the top to fill the gap."""
     first, length = queue.queued[1], queue.queue_length[0]
     last, priority, place = queue.queued[length], queue.priority[length], 1
-    while (child := 2 * place) < length:
-        child += queue.priority[child + 1] > queue.priority[child]
+    while 2 * place < length:
+        child = 2 * place + (queue.priority[2 * place + 1] > queue.priority[2 * place])
         if queue.priority[child] <= priority:
             break
         _put(queue, place, queue.queued[child], queue.priority[child])

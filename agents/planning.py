@@ -16,7 +16,7 @@ from maze_gym import InputError, Maze
 from maze_gym.arrays import Floats, row_max
 from maze_gym.errors import checked_number
 from maze_gym.exact.policies import best_actions, evenly
-from maze_gym.exact.tables import Env, table_of
+from maze_gym.exact.tables import Env, table_of, usual_gamma
 from maze_gym.table import TransitionTable
 
 TOLERANCE = 1e-10  # Values have settled once they change by no more than this share.
@@ -31,9 +31,9 @@ class Sweep(NamedTuple):
     change: float  # The most that any value changed.
 
 
-def value_iteration(env: Env | Maze, gamma: float = 0.95) -> Iterator[Sweep]:
+def value_iteration(env: Env | Maze, gamma: float | None = None) -> Iterator[Sweep]:
     """V(s) ← max Q(s,·), from V = 0 until the values settle."""
-    table = table_of(env)
+    table, gamma = _task(env, gamma)
     values = np.zeros(table.states)
     for number in range(1, MAX_SWEEPS + 1):
         q = q_values(table, values, gamma)
@@ -44,12 +44,12 @@ def value_iteration(env: Env | Maze, gamma: float = 0.95) -> Iterator[Sweep]:
     raise _unsettled(gamma)
 
 
-def policy_iteration(env: Env | Maze, gamma: float = 0.95) -> Iterator[Sweep]:
+def policy_iteration(env: Env | Maze, gamma: float | None = None) -> Iterator[Sweep]:
     """V(s) ← Σ π(a|s) Q(s,a) until the values settle; then π becomes greedy, and so on.
 
     π starts as the random policy. It is optimal once being greedy would gain nothing.
     """
-    table = table_of(env)
+    table, gamma = _task(env, gamma)
     values = np.zeros(table.states)
     policy = np.full((table.states, table.actions), 1 / table.actions)
     for number in range(1, MAX_SWEEPS + 1):
@@ -66,7 +66,7 @@ def policy_iteration(env: Env | Maze, gamma: float = 0.95) -> Iterator[Sweep]:
 
 def q_values(table: TransitionTable, values: Floats, gamma: float) -> Floats:
     future = np.where(table.terminated, 0.0, values[table.next_state])
-    return table.expected(table.reward + checked_number("gamma", gamma, 0, 1) * future)
+    return table.expected(table.reward + gamma * future)
 
 
 def greedy(q: Floats) -> Floats:
@@ -80,6 +80,11 @@ def settled(table: TransitionTable, before: Floats, after: Floats) -> bool:
     """
     size = np.where(abs(after) < abs(before), abs(table.reward).max(), 0.0) + abs(after)
     return bool((abs(after - before) <= TOLERANCE * size).all())
+
+
+def _task(env: Env | Maze, gamma: float | None) -> tuple[TransitionTable, float]:
+    gamma = usual_gamma(env) if gamma is None else gamma
+    return table_of(env), checked_number("gamma", gamma, 0, 1)
 
 
 def _unsettled(gamma: float) -> InputError:

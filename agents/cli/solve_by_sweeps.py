@@ -76,9 +76,7 @@ def solve_by_sweeps(parsed: Namespace, env: Env, exact: Solution, out: Path | No
     print(f"Value of the start, at γ = {exact.gamma}: {value:.7g}")
     print(f"No state's value is more than {gap:.1g} from the exact one.")
     if wrong := int(((last.policy > 0) & ~exact.optimal_actions).any(axis=1).sum()):
-        print(
-            f"In {counted(wrong, 'state')}, the values are too alike to single out a best action."
-        )
+        print(f"In {counted(wrong, 'state')}, values are too alike to single out a best action.")
 
 
 def _within_reach(sweeps: Iterable[Sweep], exact: Solution) -> Iterable[Sweep]:

@@ -90,8 +90,9 @@ class TabularAgent(Agent[SettingsType], Generic[SettingsType, LearnerType]):
         kind = type(self)
         if not self.task.spaces.discrete:
             raise InputError(
-                f"{kind.__name__} keeps a table, so it needs a Discrete observation space, not a "
-                "Box; use the observation 'state', or an agent with a network"
+                f"{kind.__name__} keeps a table, so it needs a Discrete observation space, or a "
+                "Tuple or MultiDiscrete, not a Box; use the observation 'state', or an agent with "
+                "a network"
             )
         if kind.act is not Agent.act or hasattr(kind, "learn"):
             raise InputError(

@@ -35,7 +35,7 @@ def learn(learner: DoubleQLearner, step: Step, stream: Stream) -> float:
 class DoubleQ(TDAgent[TDSettings, DoubleQLearner]):
     name = "double-q"
     rule = epsilon_greedy, learn
-    fits = (fitting.double_q,)
+    fits = (fitting.q_learning,)
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
         memory = super().memory(states, actions)

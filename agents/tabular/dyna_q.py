@@ -53,7 +53,8 @@ def learn(learner: DynaLearner, step: Step, stream: Stream) -> float:
     return abs(td_error)
 
 
-def remember(model: DynaLearner, step: Step) -> None:
+def remember(model: DynaLearner, step: Step) -> int:
+    """Returns which outcome of its pair the step now is."""
     state, action = step.state, step.action
     if model.times_tried[state, action] == 0:
         model.tried[model.tried_count[0], 0], model.tried[model.tried_count[0], 1] = state, action
@@ -62,6 +63,7 @@ def remember(model: DynaLearner, step: Step) -> None:
     model.times_tried[state, action] += 1
     model.times_seen[at] += 1
     model.reward[at] += (step.reward - model.reward[at]) / model.times_seen[at]
+    return at[2]
 
 
 def place_for(model: DynaLearner, step: Step) -> int:
@@ -93,6 +95,19 @@ def imagine(model: DynaLearner, stream: Stream) -> tuple[int, int, float, int, b
     return state, action, model.reward[at], model.next_state[at], model.terminated[at]
 
 
+def empty_model(states: int, actions: int, outcomes: int) -> dict[str, Array]:
+    by_outcome = states, actions, outcomes
+    return {
+        "times_seen": np.zeros(by_outcome, dtype=np.int64),
+        "reward": np.zeros(by_outcome),
+        "next_state": np.full(by_outcome, -1),
+        "terminated": np.zeros(by_outcome, dtype=bool),
+        "times_tried": np.zeros((states, actions), dtype=np.int64),
+        "tried": np.zeros((states * actions, 2), dtype=np.int64),
+        "tried_count": np.array([0]),
+    }
+
+
 class DynaQ(TDAgent[DynaQSettings, DynaLearner]):
     name = "dyna-q"
     Settings = DynaQSettings
@@ -100,14 +115,5 @@ class DynaQ(TDAgent[DynaQSettings, DynaLearner]):
     fits = fitting.room_for_outcomes, fitting.q_learning
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
-        by_outcome = states, actions, self.settings.model_outcomes
-        return {
-            **super().memory(states, actions),
-            "times_seen": np.zeros(by_outcome, dtype=np.int64),
-            "reward": np.zeros(by_outcome),
-            "next_state": np.full(by_outcome, -1),
-            "terminated": np.zeros(by_outcome, dtype=bool),
-            "times_tried": np.zeros((states, actions), dtype=np.int64),
-            "tried": np.zeros((states * actions, 2), dtype=np.int64),
-            "tried_count": np.array([0]),
-        }
+        model = empty_model(states, actions, self.settings.model_outcomes)
+        return {**super().memory(states, actions), **model}

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _ALPHA_DECAY = 0.03  # Faster, and values stall on their way from the goal; slower leaves noise.
 _UNKNOWN_OUTCOMES = 16
+_RETURNS_PER_STATE, _MOST_RETURNS = 300, 300_000
 
 
 def q_learning(task: Task, settings: Settings) -> dict[str, object]:
@@ -29,6 +30,22 @@ def sarsa(task: Task, settings: Settings) -> dict[str, object]:
     return _temporal_difference(
         task, settings, alpha_if_certain=0.1, fewest_episodes=settings.episodes
     )
+
+
+def monte_carlo(task: Task, settings: Settings) -> dict[str, object]:
+    """As Sarsa. Where nothing is known of the task, a return may be nearly all noise.
+
+    Q is then a mean of very many, which would remember the random play of a falling ε for good.
+    """
+    if settings.defaults != "fitted" or task.layout:
+        return sarsa(task, settings)
+    episodes = max(min(_RETURNS_PER_STATE * task.states, _MOST_RETURNS), settings.episodes)
+    return {"alpha": 1.0, "alpha_decay": 0.5, "epsilon": 0.2, "episodes": episodes}
+
+
+def prioritized_sweeping(task: Task, settings: Settings) -> dict[str, object]:
+    """As Q-learning, but its model does the averaging, so α need not fall."""
+    return q_learning(task, settings) | {"alpha_decay": 0.0}
 
 
 def _temporal_difference(

@@ -26,13 +26,17 @@ def act(learner: SarsaLearner, state: int, episode: int, stream: Stream) -> int:
     return int(learner.next_action[0])
 
 
-def learn(learner: SarsaLearner, step: Step, stream: Stream) -> float:
-    q = learner.q
+def look_ahead(learner: SarsaLearner, step: Step, stream: Stream) -> float:
+    """Choose a', and return Q(s',a'). A time-out is not terminal, so s' still has its value."""
     next_action = epsilon_greedy(learner, step.next_state, step.episode, stream)
-    future = 0.0 if step.terminated else q[step.next_state, next_action]
+    learner.next_action[0] = UNDECIDED if step.terminated or step.truncated else next_action
+    return 0.0 if step.terminated else learner.q[step.next_state, next_action]
+
+
+def learn(learner: SarsaLearner, step: Step, stream: Stream) -> float:
+    q, future = learner.q, look_ahead(learner, step, stream)
     td_error: float = step.reward + learner.gamma * future - q[step.state, step.action]
     q[step.state, step.action] += step_size(learner, step.state, step.action) * td_error
-    learner.next_action[0] = UNDECIDED if step.terminated or step.truncated else next_action
     return abs(td_error)
 
 

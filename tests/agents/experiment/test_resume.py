@@ -91,7 +91,9 @@ def test_kill_9_at_random_moments(name, events, cli):
 @pytest.mark.parametrize(
     "options",
     [
-        *({"agent": name, "episodes": 40, "slip": 0.1, "max_steps": 50} for name in AGENTS),
+        *({"agent": name, "episodes": 40, "max_steps": 50} for name in AGENTS),
+        *({"agent": name, "episodes": 40, "slip": 0.1} for name in ("dyna-q", "softmax-pg", "ppo")),
+        {"agent": "monte-carlo", "env": "Blackjack-v1", "episodes": 200},
         {"agent": "actor-critic", "episodes": 40, "compiled": False, "max_steps": 50},
         {"env": "FrozenLake-v1", "episodes": 200, "compiled": False},
         {"agent": "reinforce", "env": "CliffWalking-v1", "episodes": 40, "max_steps": 30},

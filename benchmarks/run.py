@@ -115,6 +115,12 @@ def rows(scratch: Path) -> list[Row]:
             3,
         ),
     ]
+    for rule in ("monte_carlo", "n_step_sarsa", "sarsa_lambda", "double_q", "prioritized_sweeping"):
+        build = "gcc", "-O2", f"-DRULE={rule}", PEERS / "rule_loops.c", "-o", scratch / rule
+        subprocess.run(build, check=True)
+        agent, in_c = rule.replace("_", "-"), [[scratch / rule, 1000, 3000]]
+        ours = ONE_CORE + training("--alone", agent=agent, seeds=1000, episodes=3000)
+        table.append(Row(f"{agent}, 1,000 seeds, one core", "C, one core", rate, ours, in_c, 0.5))
     for seeds in (1, 32):
         ours = command(f"--agent reinforce --seeds {seeds} {like_jax_flags}")
         table.append(

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import maze_gym
 from maze_agents import DoubleQ, MonteCarlo, NStepSarsa, PrioritizedSweeping, Sarsa, SarsaLambda
+from maze_agents.quirks import with_quirks
 from maze_agents.step import Step
 from maze_agents.tabular.priority_queue import empty_queue, pop, push
 from maze_gym.streams import python_stream, seed_words
@@ -23,8 +24,9 @@ class Lesson:
     """One seed of an agent, and episodes for it as (state, action, reward), …, last state."""
 
     def __init__(self, kind, **settings):
-        self.learner = kind("Maze16-v0", **settings).engine.learner(0)
-        self.q, self._learn = self.learner.q, kind.rule[1]
+        agent = kind("Maze16-v0", **settings)
+        self.learner = agent.engine.learner(0)
+        self.q, self._learn = self.learner.q, with_quirks(kind.rule[1], agent.settings)
         self._stream = python_stream(seed_words([0])[0])
 
     def play(self, *steps, last=16, end="terminated"):

@@ -8,19 +8,23 @@ import numpy as np
 
 import maze_gym
 from maze_agents import DynaQ, PrioritizedSweeping
+from maze_gym.arrays import Array
+from maze_gym.table import TransitionTable
+
+Planner = DynaQ | PrioritizedSweeping
 
 SEEDS = 200
 SETTINGS = {"defaults": "sources", "alpha": 1, "epsilon": 0.1, "max_steps": 10**6, "seeds": SEEDS}
 
 
-def has_short_path(agent, table):
+def has_short_path(agent: Planner, table: TransitionTable) -> Array:
     actions, states = agent.tables().argmax(axis=2), np.full(SEEDS, table.starts[0])
-    for _ in range(int(1.2 * agent.task.shortest)):
+    for _ in range(int(1.2 * table.steps_to_goal[table.starts[0]])):
         states = table.next_state[states, actions[np.arange(SEEDS), states], 0]
-    return table.terminal[states]
+    return np.asarray(table.terminal[states])
 
 
-def updates_so_far(agent):
+def updates_so_far(agent: Planner) -> Array:
     if isinstance(agent, DynaQ):
         return agent.engine.steps * (1 + agent.settings.planning_steps)
     return agent.inspect()["updates"]

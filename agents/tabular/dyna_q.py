@@ -69,7 +69,7 @@ def remember(model: DynaLearner, step: Step) -> int:
 def place_for(model: DynaLearner, step: Step) -> int:
     """Where this outcome is kept. A new one takes the place of the rarest, or an empty place."""
     state, action, rarest = step.state, step.action, 0
-    for outcome in range(model.model_outcomes):
+    for outcome in range(model.times_seen.shape[2]):
         at = state, action, outcome
         if model.next_state[at] == step.next_state and model.terminated[at] == step.terminated:
             return outcome

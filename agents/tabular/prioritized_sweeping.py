@@ -46,11 +46,10 @@ def expected_error(learner: SweepingLearner, state: int, action: int) -> float:
     return float(target - learner.q[state, action])
 
 
-def consider(learner: SweepingLearner, pair: int) -> float:
-    state, action = divmod(pair, learner.q.shape[1])
+def consider(learner: SweepingLearner, state: int, action: int) -> float:
     urgency = abs(expected_error(learner, state, action))
     if urgency > learner.threshold:
-        push(learner, pair, urgency)
+        push(learner, state * learner.q.shape[1] + action, urgency)
     return urgency
 
 
@@ -58,18 +57,19 @@ def learn(learner: SweepingLearner, step: Step, stream: Stream) -> float:
     _, actions, outcomes = learner.times_seen.shape
     pair = step.state * actions + step.action
     link(learner, pair * outcomes + remember(learner, step), step.next_state)
-    urgency = consider(learner, pair)
+    urgency = consider(learner, step.state, step.action)
 
-    for _ in range(learner.planning_steps):
-        if learner.queue_length[0] == 0:
-            break
+    budget = learner.planning_steps
+    while budget > 0 and learner.queue_length[0] > 0:
+        budget -= 1
         state, action = divmod(pop(learner), actions)
         error = expected_error(learner, state, action)
         learner.q[state, action] += step_size(learner, state, action) * error
         learner.updates_made[0] += 1
         leading_here = learner.first_into[state]
         while leading_here != NONE:
-            consider(learner, leading_here // outcomes)
+            pair = leading_here // outcomes
+            consider(learner, pair // actions, pair % actions)
             leading_here = learner.next_in_list[leading_here]
     return urgency
 

@@ -25,14 +25,14 @@ def empty_queue(pairs: int) -> dict[str, Array]:
     return {
         "queued": np.zeros(pairs + 1, dtype=np.uint32),
         "priority": np.zeros(pairs + 1),
-        "place_in_queue": np.full(pairs, NOT_QUEUED, dtype=np.uint32),
+        "place_in_queue": np.full(pairs, NOT_QUEUED),
         "queue_length": np.array([0]),
     }
 
 
 def push(queue: Queue, pair: int, priority: float) -> None:
     """A pair that is queued already keeps the higher of its two priorities."""
-    place = np.int64(queue.place_in_queue[pair])
+    place: int = queue.place_in_queue[pair]
     if place == NOT_QUEUED:
         queue.queue_length[0] += 1
         place = queue.queue_length[0]
@@ -41,7 +41,7 @@ def push(queue: Queue, pair: int, priority: float) -> None:
     while place > 1 and queue.priority[place // 2] < priority:
         _put(queue, place, queue.queued[place // 2], queue.priority[place // 2])
         place //= 2
-    _put(queue, int(place), pair, priority)
+    _put(queue, place, pair, priority)
 
 
 def pop(queue: Queue) -> int:

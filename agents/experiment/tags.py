@@ -33,6 +33,8 @@ _MEANINGS = {
     "agent/epsilon": f"The chance ε of a random action. {_NO_VERDICT} it follows a schedule.",
     "agent/td_error": "The mean distance between a Q-value and its target. Lower is more "
     "settled, but it is also low before any reward has been found.",
+    "agent/updates": "How many updates of a Q-value planning has made so far. Lower is better, "
+    "for the same regret.",
     "agent/entropy": f"How random the policy is at a step. {_NO_VERDICT} it falls as the policy "
     "commits, to good actions or to bad ones.",
     "agent/loss": f"The policy loss of an update. {_NO_VERDICT} only its gradient has a meaning, "

@@ -31,6 +31,9 @@ HURRIED = (
     "from maze_agents.cli import program; program()"
 )
 
+# Slip would need another loop compiled for each of these.
+PLAIN = "n-step-sarsa", "sarsa-lambda", "double-q", "prioritized-sweeping"
+
 
 def outcome(folder, events):
     """All that a run leaves, but for the clock."""
@@ -91,8 +94,10 @@ def test_kill_9_at_random_moments(name, events, cli):
 @pytest.mark.parametrize(
     "options",
     [
-        *({"agent": name, "episodes": 40, "max_steps": 50} for name in AGENTS),
-        *({"agent": name, "episodes": 40, "slip": 0.1} for name in ("dyna-q", "softmax-pg", "ppo")),
+        *(
+            {"agent": name, "episodes": 40, "slip": 0.1 * (name not in PLAIN), "max_steps": 50}
+            for name in AGENTS
+        ),
         {"agent": "monte-carlo", "env": "Blackjack-v1", "episodes": 200},
         {"agent": "actor-critic", "episodes": 40, "compiled": False, "max_steps": 50},
         {"env": "FrozenLake-v1", "episodes": 200, "compiled": False},

@@ -1,6 +1,7 @@
 """The rules in docs/development.md that a test can hold."""
 
 import ast
+import os
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -70,4 +71,7 @@ for _ in range(100):
     [numpy.ones(60_000) for _ in range(8)]
 print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
 """
-    assert 10 * int(python("-c", script, "keep")) < int(python("-c", script))
+    # Dask's tests leave MALLOC_TRIM_THRESHOLD_ set, which stops glibc from adapting.
+    plain = {name: value for name, value in os.environ.items() if "MALLOC_" not in name}
+    kept, given_back = (int(python("-c", script, *how, env=plain)) for how in (["keep"], []))
+    assert 10 * kept < given_back

@@ -100,6 +100,8 @@ class DeepEngine(Engine[SettingsType]):
         rates = np.full(len(cohort.current().seeds), self.settings.learning_rate)
         if not isinstance(loss, Tensor) or loss.shape != rates.shape:
             raise InputError("descend takes a loss for each seed, so sum over steps with dim=1")
+        if not loss.requires_grad:
+            raise InputError("the loss has no gradient; is all of it detached, or under no_grad?")
         if self.settings.anneal:
             rates *= 1 - self.progress().numpy()
         return torch.from_numpy(self._optimizer.step(loss, rates))
@@ -238,7 +240,10 @@ class DeepEngine(Engine[SettingsType]):
         seeds = cohort.current().seeds
         terms = np.ones((1 + len(signals), len(seeds)))  # The count comes first.
         for column, name in enumerate(self.signals, start=1):
-            terms[column] = signals[name].numpy(force=True)
+            signal = signals[name]
+            if not isinstance(signal, Tensor) or signal.shape not in ((), seeds.shape):
+                raise InputError(f"the signal {name!r} must be a tensor of a number for each seed")
+            terms[column] = signal.numpy(force=True)
         slots = turn.last_episodes // turn.tally.window % SLOTS
         turn.tally.sums[seeds, slots, SIGNAL_COUNT : SIGNAL_COUNT + len(terms)] += terms.T
 

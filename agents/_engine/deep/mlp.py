@@ -13,6 +13,8 @@ from torch import Tensor, nn
 
 from maze_gym.arrays import Array, Ints
 
+from . import cohort
+
 _WORTH_THREE_CALLS = 10_000
 _MINUS_ONE = torch.tensor(-1.0)
 
@@ -45,8 +47,12 @@ class Mlp:
             outputs = weight.gather(2, inputs[:, None].expand(-1, weight.shape[1], -1)) + bias
         else:
             outputs = torch.baddbmm(bias, weight, inputs.mT)
+        # Seeds that have finished still count, so that where training stops changes no rounding.
+        members = cohort.current(None)
+        absent = len(members.block) - len(weight) if members else 0
         for at in range(2, len(parameters), 2):
-            outputs = torch.baddbmm(parameters[at + 1], parameters[at], tanh_in_place(outputs))
+            hidden = tanh_in_place(outputs, absent)
+            outputs = torch.baddbmm(parameters[at + 1], parameters[at], hidden)
         return outputs
 
     def of_one(self, parameters: Sequence[Array], observation: Array) -> Array:
@@ -66,8 +72,9 @@ class Mlp:
         return nn.Sequential(*modules[:-1])
 
 
-def tanh_in_place(values: Tensor) -> Tensor:
+def tanh_in_place(values: Tensor, absent_seeds: int = 0) -> Tensor:
     """For many numbers it is 2 sigmoid(2x) − 1, which takes 0.4 times as long on AMD's Zen 3."""
-    if values.numel() < _WORTH_THREE_CALLS:
+    seeds = values.shape[0]
+    if values.numel() // seeds * (seeds + absent_seeds) < _WORTH_THREE_CALLS:
         return values.tanh_()
     return torch.add(_MINUS_ONE, values.mul_(2).sigmoid_(), alpha=2)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from maze_gym.arrays import Array, Ints
+from maze_gym.errors import InputError
 
 from . import cohort
 from .mlp import Mlp
@@ -81,6 +82,8 @@ class Network:
         self._states, self._features, self._parts = states, features, list(initial)
         self.names = [f"{name}_{part}" for part in initial]
         self.trainable = [f"{name}_{part}" for part in initial if learns and part not in body.fixed]
+        if not arrays.keys().isdisjoint(self.names):
+            raise InputError(f"two networks have the name {name!r}")
         arrays.update(zip(self.names, initial.values(), strict=True))
 
     def __call__(self, observations: Tensor) -> Outputs:
@@ -90,7 +93,8 @@ class Network:
             if observations.shape[1] < self._states:
                 inputs = observations if self._features is None else self._features[observations]
                 return Outputs(self.body.forward(self.parameters(), inputs), None)
-        return Outputs(self._in_every_state(), observations)
+        outputs = self._in_every_state()
+        return Outputs(outputs if torch.is_grad_enabled() else outputs.detach(), observations)
 
     def parameters(self) -> list[Tensor]:
         """The present cohort's. They share their memory with the engine's arrays."""

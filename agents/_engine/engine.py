@@ -32,6 +32,7 @@ class Engine(Generic[SettingsType]):
 
     def __init__(self, task: Task, settings: SettingsType, signals: tuple[str, ...]) -> None:
         self.task, self.settings, self.signals = task, settings, signals
+        self.constants: tuple[str, ...] = ()  # Endings of names: arrays that may be infinite.
         self.threads = usable_cores()
         self.uses_compiled_loop = settings.compiled and task.equals_its_table
         self.seed_numbers = np.arange(settings.seeds) + settings.seed
@@ -84,8 +85,8 @@ class Engine(Generic[SettingsType]):
         return nullcontext()
 
     def check_finite(self) -> None:
-        for array in self.arrays.values():
-            if array.dtype.kind == "f":
+        for name, array in self.arrays.items():
+            if array.dtype.kind == "f" and not name.endswith(self.constants):
                 self._require(np.isfinite(array).reshape(len(array), -1).all(axis=1))
 
     def _advance(self, until: int, tally: Tally, deadline: float) -> None:

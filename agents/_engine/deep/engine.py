@@ -59,8 +59,6 @@ class DeepEngine(Engine[SettingsType]):
 
     def add_network(self, name: str, outputs: int) -> Network:
         task, seeds, body = self.task, self.settings.seeds, self._body(outputs)
-        if name in self.networks:
-            raise InputError(f"two networks have the name {name!r}")
         in_use = sum(array[0].nbytes for array in self.arrays.values())
         working = 32 * (body.size + body.width * task.states)
         check_memory(seeds, in_use + 12 * body.size, in_use, working)
@@ -71,6 +69,7 @@ class DeepEngine(Engine[SettingsType]):
         network = Network(name, body, self.arrays, initial, task.states, features)
         for part in network.trainable:
             self.arrays |= {part + moment: np.zeros_like(self.arrays[part]) for moment in MOMENTS}
+        self.constants += tuple(f"_{part}" for part in body.fixed)
         self.networks[name] = network
         return network
 
@@ -88,7 +87,8 @@ class DeepEngine(Engine[SettingsType]):
         made = import_named(source, "network") if isinstance(source, str) else source
         # A module that is already made has the first network's outputs, so it serves only there.
         if made is None or (isinstance(made, nn.Module) and self.networks):
-            return Mlp([task.spaces.inputs, *self.settings.hidden, outputs], task.one_hot)
+            together = self.settings.seeds if self.uses_compiled_loop else 1
+            return Mlp([task.spaces.inputs, *self.settings.hidden, outputs], task.one_hot, together)
         if not callable(made):
             raise InputError(f"the network must be a torch.nn.Module or its class, not {made!r}")
         return OwnModule(made, task.spaces, task.one_hot, outputs)

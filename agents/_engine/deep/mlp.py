@@ -13,15 +13,15 @@ from torch import Tensor, nn
 
 from maze_gym.arrays import Array, Ints
 
-from . import cohort
-
 _WORTH_THREE_CALLS = 10_000
 _MINUS_ONE = torch.tensor(-1.0)
 
 
 class Mlp:
-    def __init__(self, sizes: Sequence[int], one_hot: bool) -> None:
-        self._sizes, self._one_hot = sizes, one_hot
+    """`seeds` is how many usually learn together."""
+
+    def __init__(self, sizes: Sequence[int], one_hot: bool, seeds: int = 1) -> None:
+        self._sizes, self._one_hot, self._seeds = sizes, one_hot, seeds
         self.width = sum(sizes[1:])
         self.size = sum((ins + 1) * outs for ins, outs in pairwise(sizes))
         self.fixed: frozenset[str] = frozenset()
@@ -47,11 +47,10 @@ class Mlp:
             outputs = weight.gather(2, inputs[:, None].expand(-1, weight.shape[1], -1)) + bias
         else:
             outputs = torch.baddbmm(bias, weight, inputs.mT)
-        # Seeds that have finished still count, so that where training stops changes no rounding.
-        members = cohort.current(None)
-        absent = len(members.block) - len(weight) if members else 0
         for at in range(2, len(parameters), 2):
-            hidden = tanh_in_place(outputs, absent)
+            # Not by the seeds that are here now, or where training pauses would change rounding.
+            many = self._seeds * outputs.shape[1] * outputs.shape[2] >= _WORTH_THREE_CALLS
+            hidden = quick_tanh(outputs) if many else outputs.tanh_()
             outputs = torch.baddbmm(parameters[at + 1], parameters[at], hidden)
         return outputs
 
@@ -72,9 +71,6 @@ class Mlp:
         return nn.Sequential(*modules[:-1])
 
 
-def tanh_in_place(values: Tensor, absent_seeds: int = 0) -> Tensor:
-    """For many numbers it is 2 sigmoid(2x) − 1, which takes 0.4 times as long on AMD's Zen 3."""
-    seeds = values.shape[0]
-    if values.numel() // seeds * (seeds + absent_seeds) < _WORTH_THREE_CALLS:
-        return values.tanh_()
+def quick_tanh(values: Tensor) -> Tensor:
+    """2 sigmoid(2x) − 1, in place. For many numbers it takes 0.4 of tanh's time on AMD's Zen 3."""
     return torch.add(_MINUS_ONE, values.mul_(2).sigmoid_(), alpha=2)

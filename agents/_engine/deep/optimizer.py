@@ -12,6 +12,7 @@ from torch import Tensor
 
 from maze_gym._jit.compiling import compiled
 from maze_gym.arrays import Array, Floats
+from maze_gym.errors import InputError
 
 from . import cohort
 from .network import Network
@@ -32,7 +33,15 @@ class Optimizer:
         seeds, count = cohort.current(), len(rates)
         parameters = [each for network in self._networks for each in network.trainable_parameters()]
         # Seeds share no parameter, so the gradient of their sum is each one's own.
-        gradients = iter(torch.autograd.grad(loss.sum(), parameters, materialize_grads=True))
+        try:
+            gradients = iter(torch.autograd.grad(loss.sum(), parameters, materialize_grads=True))
+        except RuntimeError as error:
+            if "a second time" not in str(error):
+                raise
+            raise InputError(
+                "the loss uses outputs from before the last descend; add the losses and descend "
+                "once, or call the network again"
+            ) from error
         updates = seeds.take("updates")
         updates += 1
         if self._adam:  # Its corrections for the zeros that the moments start from.

@@ -46,8 +46,8 @@ class OwnModule:
 
     def forward(self, parameters: Sequence[Tensor], inputs: Tensor | None) -> Tensor:
         spaces = self._spaces
-        if inputs is None:
-            inputs = torch.arange(spaces.inputs).expand(len(parameters[0]), -1)
+        if inputs is None:  # One copy of every state serves all the seeds.
+            inputs = torch.arange(spaces.inputs)[None]
         if inputs.is_floating_point():
             inputs = inputs.reshape(*inputs.shape[:2], *(spaces.shape or [-1]))
         elif not self._takes_numbers:
@@ -59,9 +59,11 @@ class OwnModule:
             return outputs[:, None] if outputs.ndim == 1 else outputs
 
         with _LOCK:
-            if len(inputs) == 1:
+            if len(parameters[0]) == 1:
                 return one_seed([tensor[0] for tensor in parameters], inputs[0]).T[None]
-            outputs: Tensor = torch.vmap(one_seed)(list(parameters), inputs)
+            shared = len(inputs) == 1
+            every_seed = torch.vmap(one_seed, in_dims=(0, None if shared else 0))
+            outputs: Tensor = every_seed(list(parameters), inputs[0] if shared else inputs)
         return outputs.mT.contiguous()
 
     def module(self, parameters: Sequence[Tensor]) -> nn.Module:
@@ -84,15 +86,17 @@ class OwnModule:
                     ) from error
         if not isinstance(module, nn.Module):
             raise InputError(f"the network must be a torch.nn.Module, not {type(module).__name__}")
+        if any(map(nn.parameter.is_lazy, module.parameters())):
+            raise InputError("the network has lazy layers; give each its number of inputs")
         return module.cpu().float().eval()  # Dropout would make the policy other than it is scored.
 
     def _try_out(self, parameters: list[Tensor]) -> None:
         spaces = self._spaces
         inputs = torch.linspace(-1, 1, 6 * spaces.inputs).reshape(2, 3, -1)
+        if self._one_hot:
+            inputs = torch.arange(6).reshape(2, 3) % spaces.inputs
         try:
-            outputs = self.forward(
-                parameters, torch.zeros(2, 3).long() if self._one_hot else inputs
-            )
+            outputs = self.forward(parameters, inputs)
         except (AttributeError, IndexError, RuntimeError, TypeError) as error:
             raise InputError(
                 f"the network must map a batch of observations of {spaces.inputs} numbers to a "
@@ -103,6 +107,9 @@ class OwnModule:
                 f"the network must give {self._outputs} numbers for each observation, "
                 f"not {outputs[0, ..., 0].numel()}"
             )
+        alone = self.forward(parameters, inputs[:, :1])
+        if not torch.allclose(alone, outputs[:, :, :1], rtol=1e-3, atol=1e-5, equal_nan=True):
+            raise InputError("the network mixes the rows of a batch; check each dim=")
         if self._outputs > 1 and outputs.min() >= 0 and (outputs.sum(1) - 1).abs().max() < 1e-5:
             raise InputError("the network gives probabilities; leave out its last softmax")
 

@@ -1,20 +1,18 @@
 """The tricks that the engine keeps for speed, each against the ordinary way."""
 
 import numpy as np
-import pytest
 import torch
 
-from maze_agents._engine.deep.mlp import Mlp, tanh_in_place
+from maze_agents._engine.deep.mlp import Mlp, quick_tanh
 from maze_gym._jit.compiling import compiled
 from maze_gym._jit.views import pick, short_sizes
 
 
-@pytest.mark.parametrize("size", [10, 20_000])
-def test_the_quicker_tanh_is_torchs(size):
-    inputs = torch.linspace(-9, 9, size, requires_grad=True)
+def test_the_quicker_tanh_is_torchs():
+    inputs = torch.linspace(-9, 9, 1000, requires_grad=True)
     results = [
         (outputs, *torch.autograd.grad(outputs.square().sum(), inputs))
-        for outputs in (tanh_in_place(inputs + 0), inputs.tanh())
+        for outputs in (quick_tanh(inputs + 0), inputs.tanh())
     ]
     torch.testing.assert_close(*results)
 

@@ -82,6 +82,7 @@ class Gated(nn.Module):
     def __init__(self, inputs, outputs):
         super().__init__()
         self.register_buffer("mix", torch.randn(inputs, inputs))
+        self.register_buffer("highest", torch.tensor(torch.inf))
         self.norm, self.drop = nn.LayerNorm(inputs), nn.Dropout()
         self.gate, self.out = nn.Linear(inputs, inputs), nn.Linear(inputs, outputs)
 
@@ -125,6 +126,8 @@ def test_a_module_that_is_already_made_gives_the_first_weights_and_is_left_alone
         (nn.Linear(3, 4), "observations of 17 numbers"),
         (nn.Linear(17, 5), "must give 4 numbers"),
         (nn.Sequential(nn.Linear(17, 4), nn.Softmax(-1)), "leave out its last softmax"),
+        (nn.Sequential(nn.Linear(17, 4), nn.Softmax(0)), "mixes the rows"),
+        (nn.LazyLinear(4), "lazy layers"),
         (nn.Tanh(), "no trainable parameters"),
         (lambda: nn.Linear(17, 4), r"CLASS\(inputs, outputs\)"),
         ("nowhere.py:Net", "no network file"),
@@ -184,12 +187,20 @@ class Forgetful(Reinforce):
         return {"loss": super().update()["loss"]}
 
 
+class Twice(Reinforce):
+    def descend(self, loss):
+        return super().descend(loss) + super().descend(loss)
+
+
 class Summing(Reinforce):
     def descend(self, loss):
         return super().descend(loss.sum())
 
 
-@pytest.mark.parametrize("kind, message", [(Forgetful, "names in signals"), (Summing, "each seed")])
+@pytest.mark.parametrize(
+    "kind, message",
+    [(Forgetful, "names in signals"), (Summing, "each seed"), (Twice, "descend once")],
+)
 def test_mistakes_in_an_update_are_named(kind, message):
     with pytest.raises(InputError, match=message):
         kind("Maze16-v0").train()

@@ -136,7 +136,9 @@ class Task:
     def goal_reward(self) -> float:
         transitions = self.transitions
         return (
-            transitions.reward[transitions.success].min(initial=np.inf) if transitions else np.inf
+            transitions.reward[transitions.success & transitions.endings].min(initial=np.inf)
+            if transitions
+            else np.inf
         )
 
     @cached_property

@@ -46,6 +46,7 @@ def pick(_: Any, fields: Any, seed: Any, sizes: Any) -> Any:
         items, number, all_sizes = unpack(arguments[0]), arguments[1], unpack(arguments[2])
         for at, kind in enumerate(fields):
             if not hasattr(kind, "ndim"):
+                context.nrt.incref(builder, kind, items[at])  # The caller will release text.
                 continue
             whole = context.make_array(kind)(context, builder, items[at])
             shape = [

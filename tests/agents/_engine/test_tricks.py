@@ -1,5 +1,7 @@
 """The tricks that the engine keeps for speed, each against the ordinary way."""
 
+import sys
+
 import numpy as np
 import torch
 
@@ -25,6 +27,18 @@ def test_numpy_acts_as_torch_would():
         list(map(torch.from_numpy, arrays)), torch.tensor(observation)[None, None]
     )
     np.testing.assert_allclose(mlp.of_one(arrays, observation), expected)
+
+
+def test_text_that_passes_through_a_view_is_not_freed():
+    sizes = short_sizes(("text",))
+
+    def look_often(fields):
+        return sum([len(pick(fields, seed, sizes)[0]) for seed in range(50)])
+
+    text = "-".join("abcde")
+    before = sys.getrefcount(text)
+    assert compiled(look_often)((text,)) == 450
+    assert sys.getrefcount(text) == before
 
 
 def test_a_raw_view_is_the_ordinary_slice():

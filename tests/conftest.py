@@ -8,14 +8,19 @@ from types import SimpleNamespace
 import gymnasium
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 import maze_gym
 from maze_agents.cli import main
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 settings.register_profile(
-    "repeatable", derandomize=True, deadline=None, database=None, max_examples=60
+    "repeatable",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
 

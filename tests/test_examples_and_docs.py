@@ -35,6 +35,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+@pytest.mark.slow
 def test_stable_baselines3_learns_and_logs_under_our_tags(python, events):
     printed = python(ROOT / "examples/stable_baselines.py")
     assert "ppo Passed" in printed and "dqn Passed" in printed

@@ -23,6 +23,7 @@ def shown(notebook):
     ]
 
 
+@pytest.mark.slow
 def test_the_lesson_runs_and_shows_what_is_stored(lesson, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)  # Another backend would draw no pictures.
     assert shown(NotebookClient(copy.deepcopy(lesson)).execute()) == shown(lesson)

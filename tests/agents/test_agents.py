@@ -104,7 +104,7 @@ def test_both_loops_give_the_same_distribution_on_gymnasiums_envs(name):
         lambda agent: agent.tables().sum(axis=(1, 2)),
         lambda agent: agent.tables().any(axis=2) @ np.arange(len(agent.table)),
     ):
-        assert stats.ks_2samp(measure(fast), measure(plain)).pvalue > 0.001
+        assert stats.ks_2samp(measure(fast), measure(plain), method="asymp").pvalue > 0.001
 
 
 def test_max_steps_replaces_the_envs_limit_or_says_why_it_cannot():
@@ -154,6 +154,7 @@ def test_wrappers_and_subclasses_are_never_bypassed(kind, env):
 
 
 @most_agents
+@pytest.mark.slow
 def test_learns_on_frozen_lake(kind):
     curves = learning_curves(kind("FrozenLake-v1", episodes=4000, seeds=2), exact_points=1)
     optimum = maze_gym.solve(gymnasium.make("FrozenLake-v1")).value
@@ -221,6 +222,7 @@ def test_defaults_fit_the_maze():
     assert curves["exact/solved"][-1] == 1
 
 
+@pytest.mark.slow
 def test_an_edited_rule_takes_effect_and_tabular_agents_load_no_torch(root, tmp_path, python):
     for name in ("agents", "maze_gym"):
         shutil.copytree(root / name, name, ignore=shutil.ignore_patterns("*.pyc"))

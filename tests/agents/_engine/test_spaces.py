@@ -86,6 +86,7 @@ def blackjack_value(act=None):
     )
 
 
+@pytest.mark.slow
 def test_monte_carlo_learns_blackjack():
     assert MonteCarlo("Blackjack-v1").settings.episodes == 300 * 704
     assert blackjack_value() == pytest.approx(-0.0431, abs=1e-4)

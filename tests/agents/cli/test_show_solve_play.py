@@ -55,6 +55,7 @@ def test_solve(cli):
         ("ddrsq", "Steps: 1"),
     ],
 )
+@pytest.mark.slow
 def test_play_on_a_terminal(program, keys, ending):
     ours, theirs = pty.openpty()
     process = subprocess.Popen(

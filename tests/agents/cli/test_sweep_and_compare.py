@@ -14,6 +14,7 @@ def results(name):
     return list(csv.DictReader(Path("runs", name, "results.csv").read_text().splitlines()))
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_where_trials_run(cli, events):
     from distributed import LocalCluster
 

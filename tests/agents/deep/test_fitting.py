@@ -23,6 +23,7 @@ def test_the_sources_set_is_the_plain_algorithm(kind):
 
 
 @every_kind
+@pytest.mark.slow
 def test_a_maze_with_two_routes_is_solved(kind):
     assert learning_curves(kind(maze(), seeds=2), 1)["exact/solved"][-1] == 1
 

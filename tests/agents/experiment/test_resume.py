@@ -67,6 +67,7 @@ def wait_for(condition, process):
 
 
 @pytest.mark.parametrize("name", ["q", "reinforce", "dqn"])
+@pytest.mark.slow
 def test_kill_9_at_random_moments(name, events, cli):
     episodes, seeds = {"reinforce": (2000, 40), "dqn": (40, 3)}.get(name, (8000, 40))
     flags = f"--agent {name} --slip 0.1 --seeds {seeds} --episodes {episodes} --name"

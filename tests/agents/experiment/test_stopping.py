@@ -140,6 +140,7 @@ def test_a_failure_to_save_is_not_hidden_by_the_signal():
     "send, number",
     [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL)],
 )
+@pytest.mark.slow
 def test_a_stopped_sweeps_workers_save_and_let_go(launch, program, send, number):
     flags = "sweep --alpha 0.1 0.2 --episodes 1000000000 --seeds 1 --jobs 2 --name s"
     process = launch([*program, *flags.split()], lambda: logs_of_training("runs/s/*") == 2)

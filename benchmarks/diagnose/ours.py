@@ -7,6 +7,7 @@ from corpus import Case
 import maze_agents
 
 _TABULAR = ["QLearning", "Sarsa", "DynaQ", "SoftmaxPolicyGradient"]
+_TABULAR += ["MonteCarlo", "NStepSarsa", "SarsaLambda", "DoubleQ", "PrioritizedSweeping"]
 _NEURAL = ["Reinforce", "ActorCritic", "PPO", "DQN"]
 
 

@@ -27,7 +27,9 @@ class MazeEnv(TableEnv):
 
     Observation: by default the agent's "state", which numbers the open cells row by row. With
         `observation="one-hot"` it is that number as a vector, and with "position" the row and
-        the column, each scaled to lie from 0 to 1.
+        the column, each scaled to lie from 0 to 1. Three more show the maze itself: "grid" has
+        planes for walls, goals, traps and the agent; "local" has the walls, goals and traps within
+        `radius` cells of the agent; "pixels" is an RGB picture, `picture_size` pixels a side.
     Actions: 0 up, 1 right, 2 down, 3 left. A move into a wall stays in place. With probability
         `slip` the move goes sideways instead, to the left or the right alike.
     Reward: `goal_reward` for the step into a goal, `trap_reward` for the step into a trap, and
@@ -55,6 +57,8 @@ class MazeEnv(TableEnv):
         *,
         legend: LegendSource | None = None,
         observation: ObservationName = "state",
+        radius: int | None = None,
+        picture_size: int | None = None,
         slip: float | None = None,
         slip_left: float | None = None,
         slip_right: float | None = None,
@@ -87,12 +91,14 @@ class MazeEnv(TableEnv):
         self._renderers: dict[str, Renderer] = {}
         super().__init__(
             maze_table(maze, rules),
-            make_observer(observation, maze),
+            make_observer(observation, maze, radius, picture_size),
             maze=maze,
             rules=rules,
             start=start,
             goal=goal,
             observation=observation,
+            radius=radius,
+            picture_size=picture_size,
             action_mask=action_mask,
             **vars(rules),
         )

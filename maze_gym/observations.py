@@ -1,8 +1,11 @@
 """What an agent sees. An observation is a function of the maze and the state."""
 
+import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Literal
+from functools import cached_property
+from typing import Literal, cast, get_args
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, flatten_space
@@ -11,8 +14,11 @@ from numpy.typing import ArrayLike
 from .arrays import Array, Ints
 from .errors import InputError
 from .maze import Maze
+from .views import View, WholeView, check_view_options, make_view
 
-ObservationName = Literal["state", "one-hot", "position"]
+ObservationName = Literal["state", "one-hot", "position", "grid", "local", "pixels"]
+
+_BATCH, _BATCH_NUMBERS = 1024, 2**23
 
 
 class Observer(ABC):
@@ -36,12 +42,18 @@ class Observer(ABC):
         return np.asarray(self(np.array([state]))[0])
 
     def state_of(self, observation: ArrayLike) -> int:
+        """The state with this observation or, where several look the same, the first of them."""
         seen = np.asarray(observation)
         if seen.shape == self.space.shape and seen.dtype.kind in "biuf" and np.isfinite(seen).all():
             state = self._guess_state(seen)
-            if 0 <= state < self.states and (abs(self.of_state(state) - seen) < 1e-6).all():
+            if 0 <= state < self.states and _alike(self.of_state(state), seen):
                 return state
         raise InputError(f"no state of this env has the observation {observation!r}")
+
+    @property
+    def lookalikes(self) -> Ints:
+        """[state]: the first state with the same observation. Under "local" it may be another."""
+        return np.arange(self.states)
 
     def flattened(self) -> "Observer":
         """What is seen through Gymnasium's `FlattenObservation`. Vectors are flat already."""
@@ -114,14 +126,99 @@ class ScaledPosition(Observer):
         return int(self._state_at[row, column])
 
 
-_OBSERVERS: dict[ObservationName, Callable[[Maze], Observer]] = {
+class MazeInView(Observer):
+    """One maze in one of the views: "grid", "local" or "pixels"."""
+
+    def __init__(self, maze: Maze, view: View) -> None:
+        super().__init__(len(maze.positions))
+        self.view, self.space, self._maze = view, view.space, maze
+        self._backdrops = view.backdrops(
+            maze.cells[None], maze.right_walls[None], maze.lower_walls[None]
+        )
+        self._backdrop = self._backdrops[0]
+        self._rows, self._columns = np.ascontiguousarray(maze.positions.T)
+
+    def __call__(self, states: Ints) -> Array:
+        places = self._rows.take(states), self._columns.take(states)
+        return self.view.see(self._backdrops, np.zeros(len(states), np.intp), *places)
+
+    def of_state(self, state: int) -> Array:
+        return self.view.see_one(self._backdrop, self._rows.item(state), self._columns.item(state))
+
+    def _guess_state(self, observation: Array) -> int:
+        if isinstance(self.view, WholeView):
+            return int(self._maze.states.flat[self.view.agent_marks(observation).argmax()])
+        known, first_states, _ = self._looks
+        place = known.searchsorted(_fingerprints(observation[None] > 0.5)[0])
+        return int(first_states[min(place, len(known) - 1)])
+
+    @property
+    def lookalikes(self) -> Ints:
+        if isinstance(self.view, WholeView):
+            return super().lookalikes
+        _, first_states, look_of_state = self._looks
+        return first_states[look_of_state]
+
+    @cached_property
+    def _looks(self) -> tuple[Array, Ints, Ints]:
+        """The distinct windows in order, the first state with each, and which each state has."""
+        batches = in_batches(np.arange(self.states), self.space.shape)
+        prints = np.concatenate([_fingerprints(self(states)) for states in batches])
+        return np.unique(prints, return_index=True, return_inverse=True)
+
+    def flattened(self) -> Observer:
+        return Flattened(self)
+
+
+class Flattened(Observer):
+    def __init__(self, shaped: Observer) -> None:
+        super().__init__(shaped.states)
+        self.shaped, self.space = shaped, cast(Box, flatten_space(shaped.space))
+
+    def __call__(self, states: Ints) -> Array:
+        return self.shaped(states).reshape(len(states), *self.space.shape or ())
+
+    def of_state(self, state: int) -> Array:
+        return self.shaped.of_state(state).ravel()
+
+    def _guess_state(self, observation: Array) -> int:
+        return self.shaped._guess_state(observation.reshape(self.shaped.space.shape or ()))
+
+    @property
+    def lookalikes(self) -> Ints:
+        return self.shaped.lookalikes
+
+
+def in_batches(items: Ints, shape: tuple[int, ...] | None) -> list[Ints]:
+    """`items` in runs whose observations, each of `shape`, take little memory together."""
+    size = min(max(_BATCH_NUMBERS // math.prod(shape or ()), 1), _BATCH)
+    return np.split(items, range(size, len(items), size))
+
+
+def _alike(true: Array, seen: Array) -> bool:
+    return bool((true == seen).all() or (abs(true - seen.astype(float)) < 1e-6).all())
+
+
+def _fingerprints(windows: Array) -> Array:
+    """16 bytes for each window of 0s and 1s, however wide it is. Only equal ones share them."""
+    packed = np.packbits(windows.reshape(len(windows), -1), axis=1)
+    return np.array([hashlib.blake2b(row.data, digest_size=16).digest() for row in packed], "S16")
+
+
+_OBSERVERS: dict[str, Callable[[Maze], Observer]] = {
     "state": lambda maze: StateNumber(int(maze.open.sum())),
     "one-hot": lambda maze: OneHot(int(maze.open.sum())),
     "position": ScaledPosition,
 }
 
 
-def make_observer(name: ObservationName, maze: Maze) -> Observer:
-    if not isinstance(name, str) or name not in _OBSERVERS:
-        raise InputError(f"observation must be one of {', '.join(_OBSERVERS)}, not {name!r}")
+def make_observer(
+    name: ObservationName, maze: Maze, radius: int | None = None, picture_size: int | None = None
+) -> Observer:
+    names = get_args(ObservationName)
+    if not isinstance(name, str) or name not in names:
+        raise InputError(f"observation must be one of {', '.join(names)}, not {name!r}")
+    if name not in _OBSERVERS:
+        return MazeInView(maze, make_view(name, maze.shape, radius, picture_size))
+    check_view_options(name, radius, picture_size)
     return _OBSERVERS[name](maze)

@@ -103,6 +103,8 @@ class FixedTask:
     start = Fixed[object]()
     goal = Fixed[object]()
     observation = Fixed[str]()
+    radius = Fixed[int | None]()
+    picture_size = Fixed[int | None]()
     slip = Fixed[float]()
     step_reward = Fixed[float]()
     goal_reward = Fixed[float]()

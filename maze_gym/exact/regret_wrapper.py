@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from .optimum import solve
-from .tables import Env, observer_of
+from .tables import Env, state_reader
 
 
 class RecordRegret(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -22,7 +22,7 @@ class RecordRegret(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Record
         super().__init__(env)
         solution = solve(env, gamma)
         self._gaps = solution.scaled_gaps * np.exp(solution.scale.log_unit)[:, None]
-        self._state_of = observer_of(env).state_of
+        self._state_of = state_reader(env)
         self._gamma = solution.gamma
         self._state, self._discount, self._total = 0, 1.0, 0.0
 

@@ -1,10 +1,10 @@
 """Find the table of an env, and refuse where the env may act otherwise than its table says."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -88,6 +88,18 @@ def observer_of(env: AnyEnv | Maze) -> Observer:
     else:
         observer = StateNumber(_count(env.unwrapped.observation_space))
     return observer.flattened() if any(map(_flattens, layers(env))) else observer
+
+
+def state_reader(env: Env) -> Callable[[ArrayLike], int]:
+    """From the observation that the env has just given to its state, which that may not show."""
+    core = env.unwrapped
+    if isinstance(core, MazeEnv):
+        return partial(_state_now, core)
+    return observer_of(env).state_of
+
+
+def _state_now(core: MazeEnv, _: ArrayLike) -> int:
+    return cast(int, core.s)
 
 
 def maze_of(env: AnyEnv | Maze) -> Maze | None:

@@ -8,7 +8,7 @@ from gymnasium.wrappers import FlattenObservation
 from maze_gym import InputError, RecordRegret, load_maze
 from maze_gym.exact.tables import observer_of
 
-NAMES = ["state", "one-hot", "position"]
+NAMES = ["state", "one-hot", "position", "grid", "local", "pixels"]
 
 
 def test_observations_worked_by_hand():

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .exact.regret_wrapper import RecordRegret
     from .exact.scoring import Scorer
     from .mdp import MdpEnv
+    from .sets.maze_set import MazeSet
 
 __all__ = [
     "Action",
@@ -25,6 +26,7 @@ __all__ = [
     "InputError",
     "Maze",
     "MazeEnv",
+    "MazeSet",
     "MdpEnv",
     "RecordRegret",
     "Scorer",
@@ -41,6 +43,7 @@ __all__ = [
 # These need SciPy, which takes longer to load than `--help` may.
 _LAZY = {
     "MazeEnv": "env",
+    "MazeSet": "sets.maze_set",
     "MdpEnv": "mdp",
     "RecordRegret": "exact.regret_wrapper",
     "Scorer": "exact.scoring",

@@ -7,7 +7,7 @@ and `walls[1, cell]` are the cell's right and lower walls.
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -62,53 +62,86 @@ def wilson(walls: Bools, rows: int, columns: int, stream: Stream) -> None:
             cell = int(last_exit[cell])
 
 
+def knock_down(walls: Bools, columns: int, share: float, stream: Stream) -> None:
+    """Remove a uniform sample of the inner walls, drawn by Fisher and Yates's shuffle."""
+    cells = walls.shape[1]
+    standing, count = np.zeros(2 * cells, np.int64), 0
+    for wall in range(2 * cells - columns):  # The outer edge is no candidate.
+        if walls.flat[wall] and (wall >= cells or (wall + 1) % columns):
+            standing[count] = wall
+            count += 1
+    for place in range(round(share * count)):
+        other = place + below(count - place, stream)
+        walls.flat[standing[other]] = False
+        standing[other] = standing[place]
+
+
 ALGORITHMS = {"dfs": depth_first, "wilson": wilson}
+
+
+class Family(NamedTuple):
+    """The mazes that a generator makes at one size, one for each seed."""
+
+    algorithm: str
+    rows: int
+    columns: int
+    loops: float
+
+    def __str__(self) -> str:
+        loops = f",loops={self.loops}" if self.loops else ""
+        return f"{self.algorithm}:{self.rows}x{self.columns}{loops}"
+
+    def checked(self) -> "Family":
+        name = self.algorithm
+        if name not in ALGORITHMS:
+            raise InputError(f"unknown generator {name!r}; choose from {', '.join(ALGORITHMS)}")
+        rows = checked_integer("rows", self.rows, 1)
+        columns = checked_integer("columns", self.columns, 1)
+        check_size(rows, columns)
+        if rows * columns < 2:
+            raise InputError("a maze needs at least two cells: a start and a goal")
+        if name == "wilson" and max(rows, columns) > _WILSON_MAX_SIDE:
+            raise InputError(
+                f"the maze is too large: wilson allows {_WILSON_MAX_SIDE:,} cells a side"
+            )
+        return Family(name, rows, columns, checked_number("loops", self.loops, 0, 1))
+
+    def cells(self) -> Array:
+        cells = np.full((self.rows, self.columns), Cell.FLOOR, dtype=np.uint8)
+        cells[0, 0], cells[-1, -1] = Cell.START, Cell.GOAL
+        return cells
 
 
 def generate(algorithm: str, rows: int, columns: int, seed: int = 0, loops: float = 0.0) -> Maze:
     """A random maze. `loops` is the share of the inner walls that is then knocked down."""
-    if algorithm not in ALGORITHMS:
-        raise InputError(f"unknown generator {algorithm!r}; choose from {', '.join(ALGORITHMS)}")
-    rows, columns = checked_integer("rows", rows, 1), checked_integer("columns", columns, 1)
-    check_size(rows, columns)
-    if rows * columns < 2:
-        raise InputError("a maze needs at least two cells: a start and a goal")
-    if algorithm == "wilson" and max(rows, columns) > _WILSON_MAX_SIDE:
-        raise InputError(f"the maze is too large: wilson allows {_WILSON_MAX_SIDE:,} cells a side")
-    loops = checked_number("loops", loops, 0, 1)
+    _, rows, columns, loops = family = Family(algorithm, rows, columns, loops).checked()
     word = seed_words([checked_integer("seed", seed, 0, MAX_SEED)])[0]
+    walls = np.ones((2, rows * columns), dtype=bool)
 
-    def run(function: Callable[..., None], *arguments: Any) -> None:
+    def run(function: Callable[..., None], *arguments: float) -> None:
         if rows * columns < _WORTH_COMPILING:
-            function(*arguments, python_stream(word))
+            function(walls, *arguments, python_stream(word))
         else:
-            compiled(function)(*arguments, Stream(word))
+            compiled(function)(walls, *arguments, Stream(word))
 
-    walls = np.ones((2, rows, columns), dtype=bool)
-    run(ALGORITHMS[algorithm], walls.reshape(2, -1), rows, columns)
+    run(ALGORITHMS[algorithm], rows, columns)
     if loops:
-        walls[0, :, -1] = walls[1, -1, :] = False  # The outer edge is no candidate.
-        standing = np.flatnonzero(walls)
-        count = round(loops * len(standing))
-        run(_shuffle_front, standing, count)
-        walls.flat[standing[:count]] = False
-
-    cells = np.full((rows, columns), Cell.FLOOR, dtype=np.uint8)
-    cells[0, 0], cells[-1, -1] = Cell.START, Cell.GOAL
-    return Maze(cells, walls[0], walls[1])
+        run(knock_down, columns, loops)
+    return Maze(family.cells(), *walls.reshape(2, rows, columns))
 
 
 def is_spec(text: str) -> bool:
     return text.partition(":")[0].lower() in ALGORITHMS
 
 
-def generate_from_spec(spec: str) -> Maze:
-    """The maze of a spec such as `dfs:20x30` or `wilson:10x10,seed=3,loops=0.1`."""
+def read_spec(spec: str) -> tuple[Family, int | None]:
+    """The family and the seed, if any, of `dfs:20x30` or `wilson:10x10,seed=3,loops=0.1`."""
     algorithm, *parts = re.split(r"[:,]", spec.lower().replace(" ", ""))
     try:
         rows, columns = map(int, parts[0].split("x"))
         options = dict(part.split("=") for part in parts[1:])
-        seed, loops = int(options.pop("seed", 0)), float(options.pop("loops", 0))
+        seed = int(options.pop("seed")) if "seed" in options else None
+        loops = float(options.pop("loops", 0))
     except (IndexError, ValueError):
         options = {"malformed": ""}
     if options:
@@ -116,7 +149,12 @@ def generate_from_spec(spec: str) -> Maze:
             f"cannot read the generator spec {spec!r}; the form is "
             f"{algorithm}:ROWSxCOLUMNS[,seed=N][,loops=SHARE], as in {algorithm}:10x20,seed=3"
         )
-    return generate(algorithm, rows, columns, seed, loops)
+    return Family(algorithm, rows, columns, loops).checked(), seed
+
+
+def generate_from_spec(spec: str) -> Maze:
+    (algorithm, rows, columns, loops), seed = read_spec(spec)
+    return generate(algorithm, rows, columns, seed or 0, loops)
 
 
 def _neighbour(cell: int, direction: int, rows: int, columns: int) -> int:
@@ -128,10 +166,3 @@ def _neighbour(cell: int, direction: int, rows: int, columns: int) -> int:
 
 def _join(walls: Bools, cell: int, neighbour: int, columns: int) -> None:
     walls[1 if abs(cell - neighbour) == columns else 0, min(cell, neighbour)] = False
-
-
-def _shuffle_front(items: Array, count: int, stream: Stream) -> None:
-    """Move a uniform sample of `count` items to the front (Fisher and Yates)."""
-    for place in range(count):
-        other = place + below(len(items) - place, stream)
-        items[place], items[other] = items[other], items[place]

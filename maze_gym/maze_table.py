@@ -21,6 +21,16 @@ def maze_table(maze: Maze, rules: Rules) -> TransitionTable:
     if not has_goal and maze.rules == PLAIN and rules.bump_reward is None:
         raise _unmarked("goal")
 
+    table = unchecked_table(maze, rules)
+    if has_goal and (cut_off := table.starts[np.isinf(table.steps_to_goal[table.starts])]).size:
+        start = maze.position(cut_off[0])
+        raise InputError(f"the goal cannot be reached: there is no path from the start {start}")
+    return table
+
+
+def unchecked_table(maze: Maze, rules: Rules) -> TransitionTable:
+    """For a maze that is known to be solvable. The check takes longer than making the table."""
+    cells = maze.cells[maze.open]
     moves, pay = _moves_and_rewards(maze, rules)
     ends = (cells == Cell.GOAL) | (cells == Cell.TRAP)
     terminal = np.flatnonzero(ends)
@@ -31,7 +41,7 @@ def maze_table(maze: Maze, rules: Rules) -> TransitionTable:
     else:
         headings = np.add.outer(list(Action), list(turns)) % len(Action)
         next_state, reward = moves.take(headings, axis=1), pay.take(headings, axis=1)
-    table = TransitionTable(
+    return TransitionTable(
         probability=np.tile(list(turns.values()), (*moves.shape, 1)),
         next_state=next_state.view(np.uint32),
         reward=reward,
@@ -39,10 +49,6 @@ def maze_table(maze: Maze, rules: Rules) -> TransitionTable:
         success=(cells == Cell.GOAL)[next_state],
         start_probability=(cells == Cell.START) / np.count_nonzero(cells == Cell.START),
     )
-    if has_goal and (cut_off := table.starts[np.isinf(table.steps_to_goal[table.starts])]).size:
-        start = maze.position(cut_off[0])
-        raise InputError(f"the goal cannot be reached: there is no path from the start {start}")
-    return table
 
 
 def _moves_and_rewards(maze: Maze, rules: Rules) -> tuple[Ints, Floats]:

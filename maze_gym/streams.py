@@ -27,8 +27,12 @@ class Stream(NamedTuple):
 
 def seed_words(seeds: ArrayLike, purpose: int = 0) -> Array:
     """The starting word of each seed's stream, shaped [seed, 1]. Purposes are independent."""
-    words = np.array(seeds, dtype=np.uint64).reshape(-1, 1)
-    return _scramble(_scramble(words + _GOLDEN_RATIO) + purpose)
+    return first_word(np.array(seeds, dtype=np.uint64).reshape(-1, 1), purpose)
+
+
+def first_word(seed: Array, purpose: int) -> Array:
+    """The same for any uint64 array or, in compiled code, for one uint64."""
+    return _scramble(_scramble(seed + _GOLDEN_RATIO) + np.uint64(purpose))
 
 
 def python_stream(word: Array) -> Stream:
@@ -82,4 +86,5 @@ def _pcg32(stream: Stream) -> int:
 def _scramble(word: Array) -> Array:
     word = (word ^ (word >> 30)) * 0xBF58476D1CE4E5B9
     word = (word ^ (word >> 27)) * 0x94D049BB133111EB
-    return np.asarray(word ^ (word >> 31))
+    scrambled: Array = word ^ (word >> 31)
+    return scrambled

@@ -1,0 +1,103 @@
+"""The mazes of a list or a folder, and which split each belongs to.
+
+Counting only mazes with walls of their own, the second is for testing, and every fifth after it.
+So two mazes are enough, and adding mazes at the end moves none of the others.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..arrays import Ints
+from ..errors import InputError
+from ..formats import LegendSource, MazeSource, is_file, load_maze
+from ..maze import Maze
+from .generated import TEST_EVERY, Split
+from .places import Placer
+from .stack import Shape, check_stack_size
+
+
+class Entry(NamedTuple):
+    name: str
+    maze: Maze  # With its fixed marks only.
+    free: Ints  # Where the other marks may be drawn.
+    rank: int  # How many different walls came before the first maze with these.
+
+
+class Listed:
+    """Reads the mazes. A file that cannot be used goes into `left_out`, with the reason."""
+
+    def __init__(
+        self, sources: Sequence[MazeSource], placer: Placer, legend: LegendSource | None
+    ) -> None:
+        self.entries: list[Entry] = []
+        self.left_out: dict[str, str] = {}
+        self.shape: Shape = 0, 0
+        ranks: dict[tuple[Shape, bytes, bytes], int] = {}
+        for name, source in _named(sources):
+            try:
+                maze = _load(source, legend)
+                # Ranked even if it is then left out, since that depends on the set's options.
+                walls = maze.shape, maze.right_walls.tobytes(), maze.lower_walls.tobytes()
+                rank = ranks.setdefault(walls, len(ranks))
+                self.entries.append(Entry(name, *placer.prepared(maze), rank))
+            except InputError as error:
+                if not isinstance(source, Path):
+                    raise InputError(f"{name}: {error}") from None
+                self.left_out[name] = str(error).removeprefix(f"{source}: ")
+                continue
+            self.shape = max(self.shape[0], maze.shape[0]), max(self.shape[1], maze.shape[1])
+            check_stack_size(len(self.entries), *self.shape)
+        if not self.entries:
+            reasons = "".join(f"\n  {name}: {why}" for name, why in self.left_out.items())
+            raise InputError(f"the set has no maze{' that can be used:' * bool(reasons)}{reasons}")
+
+    def chosen(self, split: Split, train_mazes: int | None) -> list[Entry]:
+        entries = [
+            entry
+            for entry in self.entries
+            if split == "all" or (entry.rank % TEST_EVERY == 1) == (split == "test")
+        ]
+        if not entries:
+            raise InputError(
+                f"there are so few different mazes that none is in the {split} split; "
+                'give more, or split="all"'
+            )
+        if train_mazes is None:
+            return entries
+        distinct: dict[int, Entry] = {}
+        for entry in entries:
+            distinct.setdefault(entry.rank, entry)
+        if len(distinct) < train_mazes:
+            raise InputError(
+                f"train_mazes is {train_mazes:,}, but the train split has only {len(distinct):,}"
+            )
+        return list(distinct.values())[:train_mazes]
+
+
+def _named(sources: Sequence[MazeSource]) -> Iterator[tuple[str, MazeSource]]:
+    """Each maze's name and source, which is a `Path` if and only if it is there on disk."""
+    for index, source in enumerate(sources):
+        if not isinstance(source, str | os.PathLike) or "\n" in str(source):
+            yield f"maze {index}", source
+        elif not (is_file(source) and (path := Path(source).expanduser()).exists()):
+            yield os.fspath(source), os.fspath(source)
+        elif path.is_dir():
+            for file in _files_in(path):
+                yield file.name if len(sources) == 1 else str(file), file
+        else:
+            yield os.fspath(source), path
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir(), key=lambda file: file.name)
+    except OSError as error:
+        raise InputError(f"cannot read {folder}: {error.strerror}") from None
+
+
+def _load(source: MazeSource, legend: LegendSource | None) -> Maze:
+    if isinstance(source, Path) and not source.is_file():  # Reading a pipe could wait for ever.
+        raise InputError("it is a folder" if source.is_dir() else "it is not a plain file")
+    return load_maze(source, legend=legend)

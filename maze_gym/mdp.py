@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,7 +31,18 @@ class MdpEnv(TableEnv):
     chance of starting in each. The endings that pay best count as goals.
     """
 
-    def __init__(self, P: Lists, start: int | ArrayLike = 0, render_mode: None = None) -> None:
+    def __init__(
+        self,
+        P: Lists,
+        start: int | ArrayLike = 0,
+        render_mode: None = None,
+        observation: Literal["state"] = "state",
+    ) -> None:
+        if observation != "state":
+            raise InputError(
+                f'Mdp-v0 has no maze to show, so its observation is "state", not {observation!r}; '
+                "for one-hot vectors, wrap it in gymnasium.wrappers.FlattenObservation"
+            )
         try:
             states, widths = len(P), {len(P[state]) for state in range(len(P))}
         except (LookupError, TypeError):

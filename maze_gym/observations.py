@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from .arrays import Array, Ints
 from .errors import InputError
 from .maze import Maze
-from .views import View, WholeView, check_view_options, make_view
+from .views import View, WholeView, make_view, view_options
 
 ObservationName = Literal["state", "one-hot", "position", "grid", "local", "pixels"]
 
@@ -26,6 +26,7 @@ class Observer(ABC):
 
     kind: Literal["state", "one-hot", "features"] = "features"
     space: Discrete | Box
+    is_local = False  # Whether it shows only a part of the maze.
 
     def __init__(self, states: int) -> None:
         self.states = states
@@ -132,6 +133,7 @@ class MazeInView(Observer):
     def __init__(self, maze: Maze, view: View) -> None:
         super().__init__(len(maze.positions))
         self.view, self.space, self._maze = view, view.space, maze
+        self.is_local = not isinstance(view, WholeView)
         self._backdrops = view.backdrops(
             maze.cells[None], maze.right_walls[None], maze.lower_walls[None]
         )
@@ -154,7 +156,7 @@ class MazeInView(Observer):
 
     @property
     def lookalikes(self) -> Ints:
-        if isinstance(self.view, WholeView):
+        if not self.is_local:
             return super().lookalikes
         _, first_states, look_of_state = self._looks
         return first_states[look_of_state]
@@ -174,6 +176,7 @@ class Flattened(Observer):
     def __init__(self, shaped: Observer) -> None:
         super().__init__(shaped.states)
         self.shaped, self.space = shaped, cast(Box, flatten_space(shaped.space))
+        self.is_local = shaped.is_local
 
     def __call__(self, states: Ints) -> Array:
         return self.shaped(states).reshape(len(states), *self.space.shape or ())
@@ -220,5 +223,5 @@ def make_observer(
         raise InputError(f"observation must be one of {', '.join(names)}, not {name!r}")
     if name not in _OBSERVERS:
         return MazeInView(maze, make_view(name, maze.shape, radius, picture_size))
-    check_view_options(name, radius, picture_size)
+    view_options(name, radius, picture_size)
     return _OBSERVERS[name](maze)

@@ -16,7 +16,7 @@ from .maze import Action, Cell
 
 PLANES = "wall up", "wall right", "wall down", "wall left", "goal", "trap"
 RADIUS, MAX_RADIUS = 2, 128
-PICTURE_SIZE, MAX_PICTURE_SIZE = 64, 1024
+PICTURE_SIZE, MIN_PICTURE_SIZE, MAX_PICTURE_SIZE = 64, 3, 1024
 
 _WALLS, _GOAL, _TRAP, _AGENT = slice(4), 4, 5, 6
 
@@ -119,12 +119,16 @@ class Pixels(WholeView):
     _COLOURS = np.array([(0, 0, 0), _WALL, (0, 0, 0), (0, 255, 0), (255, 0, 0)], np.uint8)
 
     def __init__(self, shape: tuple[int, int], size: int) -> None:
-        size = checked_integer("picture_size", size, 3, MAX_PICTURE_SIZE)
+        size = checked_integer("picture_size", size, MIN_PICTURE_SIZE, MAX_PICTURE_SIZE)
         if size < (needed := 2 * max(shape) + 1):
             raise InputError(
                 f"a maze of {shape[0]:,} x {shape[1]:,} cells cannot show in a picture of {size} "
                 "pixels a side, as each cell and each wall needs a pixel; "
-                + (f"give picture_size={needed} or more, or " if needed <= MAX_PICTURE_SIZE else "")
+                + (
+                    f"give a picture_size of {needed} or more, or "
+                    if needed <= MAX_PICTURE_SIZE
+                    else ""
+                )
                 + 'use the observation "local"'
             )
         self.space = Box(0, 255, (size, size, 3), np.uint8)
@@ -172,19 +176,25 @@ def make_view(
     name: str, shape: tuple[int, int], radius: int | None = None, picture_size: int | None = None
 ) -> View:
     """The view that an env's options name, for mazes of `shape`."""
-    check_view_options(name, radius, picture_size)
+    options = view_options(name, radius, picture_size)
     match name:
         case "grid":
             return Grid(shape)
         case "local":
-            return Local(RADIUS if radius is None else radius)
+            return Local(options["radius"])
         case "pixels":
-            return Pixels(shape, PICTURE_SIZE if picture_size is None else picture_size)
+            return Pixels(shape, options["picture_size"])
     raise InputError(f"observation must be grid, local or pixels, to show the maze, not {name!r}")
 
 
-def check_view_options(name: str, radius: int | None, picture_size: int | None) -> None:
+def view_options(name: str, radius: int | None, picture_size: int | None) -> dict[str, int]:
+    """The option that belongs to an observation, or its default. Any other is refused."""
     if radius is not None and name != "local":
         raise InputError(f'radius is for the observation "local", not for {name!r}')
     if picture_size is not None and name != "pixels":
         raise InputError(f'picture_size is for the observation "pixels", not for {name!r}')
+    if name == "local":
+        return {"radius": RADIUS if radius is None else radius}
+    if name == "pixels":
+        return {"picture_size": PICTURE_SIZE if picture_size is None else picture_size}
+    return {}

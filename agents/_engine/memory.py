@@ -16,7 +16,7 @@ _GROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", 
 
 
 def check_memory(
-    seeds: int, bytes_per_seed: int, held_per_seed: int = 0, working_bytes: int = 0
+    seeds: int, bytes_per_seed: int, held_per_seed: int = 0, working_bytes: int = 0, hint: str = ""
 ) -> None:
     """`held_per_seed` of `bytes_per_seed` are allocated already."""
     per_seed = _COPIES * bytes_per_seed + _BOOKKEEPING_BYTES
@@ -25,7 +25,7 @@ def check_memory(
         fitting = (free - working_bytes) // per_seed
         raise InputError(
             f"this needs about {needed / 2**30:,.1f} GiB of memory and {free / 2**30:.1f} GiB "
-            + (f"is free; at most {fitting:,} seeds fit" if fitting > 0 else "is free")
+            + (f"is free; at most {fitting:,} seeds fit" if fitting > 0 else f"is free{hint}")
         )
 
 

@@ -22,12 +22,12 @@ def play_episode(
     engine.arrays["episode_in_play"][seed] = 0  # The compiled loop's cannot be taken up here.
     # Seeding each episode lets many learners share the env without affecting one another.
     reset_seed = below(2**31, python_stream(engine.arrays["env_stream"][seed]))
-    state = task.encode(env.reset(seed=reset_seed)[0])
+    state = task.state_now(env.reset(seed=reset_seed)[0])
     total, discounted, discount = 0.0, 0.0, 1.0
     for length in range(1, settings.max_steps + 1):
         action = int(act(state))
         observation, pay, terminated, truncated, info = env.step(action + first_action)
-        reward, next_state = float(pay), task.encode(observation)
+        reward, next_state = float(pay), task.state_now(observation)
         total, discounted = total + reward, discounted + discount * reward
         discount *= settings.gamma
         success = bool(info.get("is_success", terminated and reward >= task.goal_reward))

@@ -23,6 +23,7 @@ class Spaces(NamedTuple):
     shape: tuple[int, ...] = ()  # Of a Box observation.
     # Where an observation is several whole numbers: the first value of each, and how many it has.
     parts: tuple[tuple[int, int], ...] = ()
+    shows_maze: bool = False  # Whether observations are a maze's planes or pixels.
 
     @classmethod
     def of(cls, env: Env) -> Self:

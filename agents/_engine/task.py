@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from maze_gym import InputError, Maze, MazeEnv, load_maze
 from maze_gym.exact import tables
-from maze_gym.observations import Observer
+from maze_gym.observations import MazeInView, Observer
 from maze_gym.table import TransitionTable
 from maze_gym.table_env import TableEnv
 from maze_gym.time_limits import FittingTimeLimit, fitting_limit, random_walk_steps
+from maze_gym.views import WholeView
 
 from .spaces import Spaces
 
@@ -36,6 +37,7 @@ class Task:
         self.maze: Maze | None = None
         self.transitions: TransitionTable | None = None
         self.observer: Observer | None = None
+        self.maze_in_view: MazeInView | None = None
         self.why_no_table = "the agent was loaded without an env"
         if isinstance(source, Spaces):
             self.spaces = source
@@ -44,7 +46,8 @@ class Task:
         if not isinstance(env, gymnasium.Env):
             raise InputError(f"expected one env from gymnasium.make, not {type(env).__name__}")
         self._env = env if max_steps is None else _allowing(env, max_steps)
-        self.spaces, self.maze = Spaces.of(env), tables.maze_of(env)
+        self.maze, self.maze_in_view = tables.maze_of(env), _maze_in_view(env)
+        self.spaces = Spaces.of(env)._replace(shows_maze=self.maze_in_view is not None)
         try:
             self.transitions, self.observer = tables.table_of(env), tables.observer_of(env)
         except InputError as reason:
@@ -78,8 +81,23 @@ class Task:
             self.observer is not None and self.observer.kind == "one-hot"
         )
 
+    @property
+    def has_own_inputs(self) -> bool:
+        """Whether each state lights inputs of its own, so that little spreads to the others."""
+        shown = self.maze_in_view if self.observer else None
+        return self.one_hot or (shown is not None and isinstance(shown.view, WholeView))
+
+    def state_now(self, observation: ArrayLike) -> int:
+        """As `encode`, for what the env has just shown. It tells apart states that look alike."""
+        if self.observer and self.maze_in_view:
+            return tables.state_reader(self.env)(observation)
+        return self.encode(observation)
+
     def encode(self, observation: ArrayLike) -> int:
-        """A state counted from 0. Where `states` is 0, a flat copy of the observation stands in."""
+        """A state that looks like this, counted from 0.
+
+        Where `states` is 0, a flat copy of the observation stands in.
+        """
         spaces = self.spaces
         if spaces.parts:
             if (state := spaces.state_of_parts(observation)) is not None:
@@ -151,6 +169,14 @@ class Task:
         if not (self.is_maze16 and self.one_hot and self.layout):
             return False
         return np.array_equal(self.layout.reward, MazeEnv().table.reward)
+
+
+def _maze_in_view(env: tables.Env) -> MazeInView | None:
+    """Our planes or pixels, unless a wrapper has changed their space other than by flattening."""
+    core = env.unwrapped
+    if not (isinstance(core, MazeEnv) and isinstance(shown := core.observer, MazeInView)):
+        return None
+    return shown if env.observation_space in (shown.space, shown.flattened().space) else None
 
 
 def _allowing(env: tables.Env, steps: int) -> tables.Env:

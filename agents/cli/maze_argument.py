@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 def add_world_flags(parser: ArgumentParser) -> None:
     """Those of `train` that change what happens in the maze."""
-    add_maze_flags(parser, kinds(MazeSettings).keys() - {"maze", "observation"})
+    others = {"maze", "observation", "radius", "picture_size"}
+    add_maze_flags(parser, kinds(MazeSettings).keys() - others)
 
 
 def add_maze_argument(parser: ArgumentParser, metavar: str, help: str) -> None:

@@ -78,7 +78,7 @@ def _value_size(task: Task, gamma: float) -> float:
 
 def _hidden(task: Task) -> tuple[int, ...]:
     """Walls make values a jagged function of position, which takes a second layer."""
-    return (32, 32) if task.layout and not task.one_hot else (32,)
+    return (32, 32) if task.layout and not task.has_own_inputs else (32,)
 
 
 # Actor-critic and PPO.
@@ -145,7 +145,7 @@ def _dqn_run(task: Task, settings: Chosen) -> Values:
         return values | {
             "hidden": _hidden(task),
             "episodes": round(_DQN_UPDATES * (steps // 32) / _exploring_length(task)),
-            "reward_scale": (100 if task.one_hot else 10) / size,
+            "reward_scale": (100 if task.has_own_inputs else 10) / size,
             "minibatch_size": steps // 8,
             "replay_size": 32 * steps,
         }

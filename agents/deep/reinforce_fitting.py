@@ -34,7 +34,7 @@ def additions(task: Task, settings: Chosen) -> dict[str, object]:
     batch = _within(_STEPS_IN_A_FIRST_BATCH / task.first_length, _SMALLEST_BATCH, largest)
     values = {"standardise": True, "balance_states": True, "batch_episodes": batch}
     # From coordinates, one layer cannot tell the two sides of a wall apart.
-    return {**values, **({} if task.one_hot else {"hidden": (64, 64, 64)})}
+    return {**values, **({} if task.has_own_inputs else {"hidden": (64, 64, 64)})}
 
 
 def length(task: Task, settings: Chosen) -> dict[str, object]:
@@ -57,7 +57,7 @@ def rates(task: Task, settings: Chosen) -> dict[str, object]:
     if _is_fitted(task, settings) and settings.standardise:  # The pull is in standard deviations.
         # Where moves are noisy, the best action stands out from the deviation far less.
         adam_rate, pull = (0.005, 0.1) if _is_noisy(task) else (0.01, 0.5)
-        if not task.one_hot:  # The first route spreads to neighbours that have not tried it.
+        if not task.has_own_inputs:  # The first route spreads to neighbours that have not tried it.
             adam_rate, pull = 0.005, 4 * pull
         haste = math.sqrt(_FEWEST_UPDATES * settings.batch_episodes / settings.episodes)
         adam_rate, sgd_rate = adam_rate * min(max(haste, 1), 5), 0.03
@@ -79,7 +79,7 @@ def _is_noisy(task: Task) -> bool:
 
 
 def _updates(task: Task) -> int:
-    if not task.one_hot:
+    if not task.has_own_inputs:
         return _UPDATES_FROM_FEATURES
     fewest = 2 * _FEWEST_UPDATES if _is_noisy(task) else _FEWEST_UPDATES
     return _within(_UPDATES_PER_STATE * task.reachable_states, fewest, _MOST_UPDATES)

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from maze_gym.exact.scale import wandering_value
 from maze_gym.wording import counted
 
@@ -50,6 +52,12 @@ def after_failure(agent: Agent, success_rate: float, optimum_arrives: bool) -> l
     settings, walk = agent.settings, agent.task.random_walk
     if advice := foreseen(agent):
         return advice
+    if alike := _cells_alike(agent):
+        return [
+            f"In this view, {counted(alike, 'cell')} cannot be told from some other cell, so it "
+            "may be that no policy without memory is optimal. Regret is against the optimum with "
+            "full sight. Raise --radius."
+        ]
     if not optimum_arrives:
         return [f"Try {agent.advice.remedy}."]
     if success_rate < _LOW_SUCCESS:
@@ -84,6 +92,15 @@ def hopeless(agent: Agent) -> list[str]:
     return [
         f"This may take up to {steps:.0e} steps a seed. Use a smaller maze, or `maze-gym solve`."
     ]
+
+
+def _cells_alike(agent: Agent) -> int:
+    """How many of the cells where the agent acts look the same as another of them."""
+    observer, table = agent.task.observer, agent.task.transitions
+    if observer is None or table is None:
+        return 0
+    sharing = np.bincount(observer.lookalikes[table.reachable])
+    return int(sharing[sharing > 1].sum())
 
 
 def _length(steps: float) -> str:

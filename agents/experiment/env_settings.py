@@ -13,8 +13,16 @@ from maze_gym import InputError, Maze, load_maze
 from maze_gym.built_in import NAMED_MAZES
 from maze_gym.formats import LegendSource, MazeSource, is_file
 from maze_gym.maze import Places
-from maze_gym.observations import ObservationName
+from maze_gym.observations import MazeInView, ObservationName
 from maze_gym.rules import BY_PLACE, NAMES, PLAIN, ByCell, Rules
+from maze_gym.views import (
+    MAX_PICTURE_SIZE,
+    MAX_RADIUS,
+    MIN_PICTURE_SIZE,
+    PICTURE_SIZE,
+    RADIUS,
+    view_options,
+)
 
 from ..settings import Checked, setting
 
@@ -45,7 +53,18 @@ class MazeSettings(Checked):
         "start, goal and trap (default: worked out from the file)",
     )
     observation: ObservationName = setting(
-        "state", "what the agent sees: its state's number, that as a vector, or its row and column"
+        "state",
+        "what the agent sees: its state's number, that as a vector, its row and column, planes of "
+        "the whole maze, planes of the cells near it, or a picture",
+    )
+    radius: int | None = setting(
+        None, f"how many cells --observation local sees each way (default: {RADIUS})", 0, MAX_RADIUS
+    )
+    picture_size: int | None = setting(
+        None,
+        f"the side of the picture of --observation pixels (default: {PICTURE_SIZE})",
+        MIN_PICTURE_SIZE,
+        MAX_PICTURE_SIZE,
     )
     # Each of these is as the world's file has it, unless it is given.
     slip: float | None = setting(None, f"the chance that a move goes sideways {_or(0)}", 0, 1)
@@ -80,6 +99,7 @@ class MazeSettings(Checked):
     def __post_init__(self) -> None:
         super().__post_init__()
         PLAIN.overridden(**self._among(NAMES))
+        view_options(self.observation, self.radius, self.picture_size)
 
     def make(self) -> gymnasium.Env[Any, Any]:
         # The agent keeps the time limit, so that `max_steps` can be any length.
@@ -100,7 +120,8 @@ class MazeSettings(Checked):
         """All that the env needs beside `loaded`."""
         rules = vars(self.rules)
         numbers = {name: rules[name] for name in _NUMBERS if rules[name] is not None}
-        return {**numbers, "observation": self.observation}
+        sight = view_options(self.observation, self.radius, self.picture_size)
+        return {**numbers, "observation": self.observation, **sight}
 
     def _among(self, names: Sequence[str]) -> dict[str, object]:
         return {name: getattr(self, name, None) for name in names}
@@ -137,6 +158,8 @@ def label_of(env: Any) -> str:
             digest.update(array.tobytes())
         if (observer := observer_of(env.unwrapped)).kind != "state":
             digest.update(type(observer).__name__.encode())
+            if isinstance(observer, MazeInView):
+                digest.update(repr(observer.space.shape).encode())
     core = env.unwrapped
     return f"{OBJECT}{core.spec.id if core.spec else type(core).__name__} {digest.hexdigest()[:8]}"
 

@@ -63,7 +63,12 @@ class ProbeEnv(gymnasium.Env[Observation, SupportsInt]):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
 
-    def __init__(self, render_mode: str | None = None) -> None:
+    def __init__(self, render_mode: str | None = None, observation: None = None) -> None:
+        if observation is not None:
+            raise InputError(
+                f"{ENV_ID} has no maze to show, so it takes no observation={observation!r}; it "
+                "shows one-hot vectors, or whole numbers under `maze-gym diagnose --discrete`"
+            )
         folder = Folder.find()
         with np.load(folder.layout) as stored:
             arrays = dict(stored)

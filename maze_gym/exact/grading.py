@@ -87,6 +87,7 @@ def grade(
         standard=standard,
         maze=maze_of(env),
         chart=toy_text_chart(env),
+        is_local=questions.observer.is_local,
         policy=chances,
         evaluation=evaluation,
         faults=faults,

@@ -1,5 +1,6 @@
 """Ask a user's function or PyTorch module about every state, showing it what the env would."""
 
+import math
 import sys
 from collections.abc import Callable
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from ..errors import InputError
 from ..maze import Maze
-from ..observations import Observer
+from ..observations import Observer, in_batches
 from ..table import TransitionTable
 from .tables import AnyEnv, observer_of
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from torch import Tensor, nn
 
 _MAX_ONE_HOT_STATES = 20_000
-_BATCH = 1024
+_MAX_NUMBERS = _MAX_ONE_HOT_STATES**2  # In one batch of inputs.
 
 
 class Questions:
@@ -40,7 +41,7 @@ class Questions:
     def ask(self, respondent: Callable[..., object], what: str) -> list[Floats]:
         """A flat answer for each of `states`."""
         if is_module(respondent):
-            batches = np.split(self.states, range(_BATCH, len(self.states), _BATCH))
+            batches = in_batches(self.states, self.observer.space.shape)
             return [row for batch in batches for row in self._run(respondent, batch, what)]
         answers = (respondent(self._observation(state)) for state in self.states.tolist())
         return [as_array(_action_alone(answer), f"{what}'s answer").ravel() for answer in answers]
@@ -55,13 +56,13 @@ class Questions:
         return rows
 
     @cached_property
-    def _observer(self) -> Observer:
+    def observer(self) -> Observer:
         return observer_of(self._env)
 
     def _observation(self, state: int) -> object:
         if self._given is not None:
             return self._given[state].copy()
-        return state if self._observer.kind == "state" else self._observer.of_state(state)
+        return state if self.observer.kind == "state" else self.observer.of_state(state)
 
     def inputs(self, module: "nn.Module", states: Ints) -> "Tensor":
         """The batch that a module is shown for these states."""
@@ -91,14 +92,19 @@ class Questions:
     def _batch(self, states: Ints, embeds: bool) -> Array:
         if self._given is not None:
             return self._given[states]
-        if self._observer.kind != "state" or embeds:
-            return self._observer(states)
+        if self.observer.kind != "state" or embeds:
+            if len(states) * math.prod(shape := self.observer.space.shape or ()) > _MAX_NUMBERS:
+                raise InputError(
+                    f"{len(states):,} observations of shape {shape} are too many for one batch; "
+                    'use a smaller maze, or the observation "local"'
+                )
+            return self.observer(states)
         if self.table.states > _MAX_ONE_HOT_STATES:
             raise InputError(
                 f"{self.table.states:,} states are too many for one-hot vectors; "
                 "give a function that calls the network, or begin it with an nn.Embedding"
             )
-        return self._observer.flattened()(states)
+        return self.observer.flattened()(states)
 
 
 def is_module(value: object) -> "TypeGuard[nn.Module]":

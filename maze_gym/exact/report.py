@@ -20,6 +20,11 @@ from .verdict import TOLERANCE, Fault, Standard
 if TYPE_CHECKING:
     from PIL import Image
 
+FULL_SIGHT = (
+    "The view is local, and regret is against the optimum with full sight, "
+    "which may be out of reach."
+)
+
 _MISTAKES_SHOWN = 5
 _EFFORT = 1e9  # Multiplications to spend on a figure that no verdict needs.
 
@@ -41,6 +46,7 @@ class Grade:
     standard: Standard
     maze: Maze | None
     chart: Chart | None  # For an env that is no maze, but can be drawn as one.
+    is_local: bool  # Whether the policy sees only a part of the maze.
     policy: Floats
     evaluation: Evaluation  # As from `evaluate`, so with no time limit.
     faults: Ints  # [start]
@@ -132,7 +138,7 @@ class Grade:
 
     def __str__(self) -> str:
         lines = [*self._verdict(), *self._faults(), self._arrival(), *self._regret_by_state()]
-        return "\n".join([*lines, *self._estimates()])
+        return "\n".join([*lines, *self._estimates(), *[FULL_SIGHT] * self.is_local])
 
     def _verdict(self) -> list[str]:
         word, optimum = "Passed" if self.passed else "Failed", self.solution.value

@@ -3,8 +3,9 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.wrappers import FlattenObservation
 
-from maze_gym import Cell, InputError, Maze, RecordRegret, solve
+from maze_gym import Cell, InputError, Maze, RecordRegret, grade, solve
 from maze_gym.observations import make_observer
 from maze_gym.views import make_view, planes
 
@@ -92,7 +93,7 @@ def test_every_wall_shows_in_the_smallest_picture_allowed():
     grey = (make_view("pixels", (9, 9), picture_size=19).backdrops(*stacked([maze])) == 128)[0]
     assert np.array_equal(grey[1::2, 2::2, 0], maze.right_walls)
     assert np.array_equal(grey[2::2, 1::2, 0], maze.lower_walls)
-    with pytest.raises(InputError, match="picture_size=19 or more"):
+    with pytest.raises(InputError, match="picture_size of 19 or more"):
         make_view("pixels", (9, 9), picture_size=18)
 
 
@@ -134,3 +135,30 @@ def test_regret_is_that_of_the_true_state_where_states_look_the_same():
 def test_refuses_bad_options(options, message):
     with pytest.raises(InputError, match=message):
         gymnasium.make("Maze16-v0", **options)
+
+
+@pytest.mark.parametrize(
+    "options", [{"id": "Mdp-v0", "P": [[[(1, 0, 0, True)]]]}, {"id": "Probe-v0"}]
+)
+def test_envs_without_a_maze_say_so(options):
+    with pytest.raises(InputError, match="has no maze to show"):
+        gymnasium.make(**options, observation="pixels")
+
+
+def test_a_grade_says_when_the_view_is_local():
+    def report(name):
+        env = gymnasium.make("Maze-v0", maze=CORRIDOR, observation=name)
+        return str(grade(FlattenObservation(env), lambda observation: 1))
+
+    assert "full sight" in report("local") and "full sight" not in report("grid")
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*(image|CnnPolicy):UserWarning")  # It takes planes for pixels.
+def test_stable_baselines3_takes_the_views():
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.env_checker import check_env
+
+    for name in VIEWS:
+        check_env(env := gymnasium.make("Maze16-v0", observation=name))
+    PPO("CnnPolicy", env, n_steps=8, batch_size=8, n_epochs=1).learn(8)

@@ -24,6 +24,7 @@ from ..task import Task
 from ..user_code import import_named
 from . import cohort
 from .by_seed import for_each_seed, shuffle
+from .centred import Centred
 from .mlp import Mlp
 from .network import EVERY, Body, Network
 from .optimizer import MOMENTS, Optimizer
@@ -36,6 +37,9 @@ SamplerType = TypeVar("SamplerType", bound=Sampler)
 _BLOCK_NUMBERS = 1_000_000  # Parameters, activations and steps: enough to outweigh overheads.
 _MANY_SEEDS = 16  # From here on, an update's temporary tensors are large.
 _STEPS_TO_A_NUMBER = 8  # Steps that are only sampled take no room, but they do take time.
+_QUADRATIC = (
+    '. The network sees the whole maze from every state; the observation "local" is smaller'
+)
 
 
 class DeepEngine(Engine[SettingsType]):
@@ -61,7 +65,8 @@ class DeepEngine(Engine[SettingsType]):
         task, seeds, body = self.task, self.settings.seeds, self._body(outputs)
         in_use = sum(array[0].nbytes for array in self.arrays.values())
         working = 32 * (body.size + body.width * task.states)
-        check_memory(seeds, in_use + 12 * body.size, in_use, working)
+        hint = _QUADRATIC if task.spaces.shows_maze and task.has_own_inputs else ""
+        check_memory(seeds, in_use + 12 * body.size, in_use, working, hint)
         features = None
         if task.observer and not task.one_hot:
             features = torch.from_numpy(task.observer(np.arange(task.states))).flatten(1).float()
@@ -88,7 +93,10 @@ class DeepEngine(Engine[SettingsType]):
         # A module that is already made has the first network's outputs, so it serves only there.
         if made is None or (isinstance(made, nn.Module) and self.networks):
             together = self.settings.seeds if self.uses_compiled_loop else 1
-            return Mlp([task.spaces.inputs, *self.settings.hidden, outputs], task.one_hot, together)
+            sizes = [task.spaces.inputs, *self.settings.hidden, outputs]
+            if task.spaces.shows_maze:
+                return Centred(Mlp(sizes, True, together), sizes[0], task.maze_in_view)
+            return Mlp(sizes, task.one_hot, together)
         if not callable(made):
             raise InputError(f"the network must be a torch.nn.Module or its class, not {made!r}")
         return OwnModule(made, task.spaces, task.one_hot, outputs)

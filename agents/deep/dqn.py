@@ -8,6 +8,7 @@ Q_target is a copy of Q that is renewed only now and then, so that y holds still
 Hasselt and others, 2016) chooses a' by Q, so that one network's errors do not pick their own best.
 Advantage learning (Bellemare and others, 2016) takes κ (max Q_target(s,·) − Q_target(s,a)) from y.
 The best action keeps its value, and the others fall 1 / (1 − κ) times as far below it.
+With n steps, y = r_1 + γ r_2 + … + γ^n Q_target(s_n, a'), so that a reward travels back sooner.
 """
 
 from __future__ import annotations
@@ -34,6 +35,7 @@ class DQNSettings(DeepSettings):
     minibatch_size: int = setting(128, "remembered steps in each update", 1, 10**6)
     replay_size: int = setting(5000, "how many of the latest steps are remembered", 1, 10**9)
     target_period: int = setting(25, "updates from one renewal of the target to the next", 1)
+    n_steps: int = setting(1, "rewards in y, before the target stands in for the rest", 1, 1000)
     double: bool = setting(False, "choose the next action by Q, and value it by the target")
     widen_gaps: float = setting(0.0, "κ of advantage learning; 0 is plain Q-learning", 0, 0.99)
     reward_scale: float = setting(1.0, "multiply the rewards by this", high=1e30, positive=True)
@@ -60,13 +62,13 @@ class DQN(DeepAgent[DQNSettings]):
     def update(self) -> Signals:
         settings = self.settings
         self.replay.play()
-        steps = self.replay.sample(settings.minibatch_size)
+        steps = self.replay.sample(settings.minibatch_size, settings.n_steps)
 
         chooser = self.q if settings.double else self.target
         next_actions = chooser(steps.next_observations).argmax(dim=2)
         # A time-out is not terminal: the next state still has its value, so we bootstrap from it.
         futures = self.target.of(steps.next_observations, next_actions) * ~steps.terminated
-        targets = settings.reward_scale * steps.rewards + settings.gamma * futures
+        targets = settings.reward_scale * steps.rewards + steps.discounts * futures
         if settings.widen_gaps:
             best = self.target(steps.observations).amax(dim=2)
             gaps = best - self.target.of(steps.observations, steps.actions)

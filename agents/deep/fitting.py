@@ -152,8 +152,9 @@ def _dqn_run(task: Task, settings: Chosen) -> Values:
     values |= {"replay_size": 100_000, "reward_scale": 1 / size}
     if task.states:
         return values
-    control = {"hidden": (64,), "episodes": 900, "exploring_share": 0.9, "widen_gaps": 0.96}
-    return values | control | {"double": True}
+    # Returns of several steps set the actions apart here, and more steadily than wider gaps.
+    control = {"n_steps": 8, "widen_gaps": 0.0, "episodes": 300, "exploring_share": 0.9}
+    return values | control | {"hidden": (32, 32)}
 
 
 def _dqn_batch(task: Task, settings: Chosen) -> Values:

@@ -14,6 +14,17 @@ class Steps(NamedTuple):
     truncated: Tensor  # The episode ran out of time; the next observation still has a value.
 
 
+class Stretches(NamedTuple):
+    """Stretches of k steps in a row, each as if it were one step. None crosses an episode's end."""
+
+    observations: Tensor
+    actions: Tensor  # The first.
+    rewards: Tensor  # r_1 + γ r_2 + … + γ^(k−1) r_k
+    next_observations: Tensor  # After the last.
+    terminated: Tensor
+    discounts: Tensor  # γ^k
+
+
 class EpisodeSteps(NamedTuple):
     """The steps of whole episodes, each with its return.
 

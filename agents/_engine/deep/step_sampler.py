@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from maze_gym._jit.compiling import compiled
 from maze_gym.arrays import Array, Ints
 from maze_gym.errors import InputError
 from maze_gym.streams import Stream, below, python_stream
 
-from ...deep.steps import Steps
+from ...deep.steps import Steps, Stretches
 from ...settings import Settings
 from ...step import Step
 from ..engine import Engine
@@ -42,12 +43,33 @@ def record(ring: Ring, step: Step, stream: Stream) -> float:
     return 0.0
 
 
-def draw_places(words: Array, seeds: Ints, written: Array, capacity: int, places: Array) -> None:
-    """Fill [seed, draw] with places in all the seeds' rings laid end to end."""
-    for turn, seed in enumerate(seeds):
+def draw_stretches(
+    rings: tuple[Array, ...],
+    seeds: Ints,
+    longest: int,
+    gamma: float,
+    places: Array,
+    numbers: Array,
+) -> None:
+    """The last two are [2, seed, draw]. `places` gets each stretch's first and last place, in all
+    the seeds' rings laid end to end, and `numbers` its rewards and its discount."""
+    words, written, rewards, terminated, truncated = rings
+    capacity = rewards.shape[1]
+    for turn in range(len(seeds)):
+        seed = seeds[turn]
         stream, held = Stream(words[seed]), min(written[seed, 0], capacity)
-        for draw in range(places.shape[1]):
-            places[turn, draw] = seed * capacity + below(held, stream)
+        newest = (written[seed, 0] - 1) % capacity
+        for draw in range(places.shape[2]):
+            first = last = below(held, stream)
+            total, discount = rewards[seed, first], gamma
+            for _ in range(longest - 1):
+                if last == newest or terminated[seed, last] or truncated[seed, last]:
+                    break
+                last = (last + 1) % capacity
+                total, discount = total + discount * rewards[seed, last], discount * gamma
+            places[0, turn, draw] = seed * capacity + first
+            places[1, turn, draw] = seed * capacity + last
+            numbers[0, turn, draw], numbers[1, turn, draw] = total, discount
 
 
 class _RingSampler(Sampler):
@@ -102,6 +124,9 @@ class _RingSampler(Sampler):
         engine = self._engine
         ring = Ring(*(engine.arrays[f"batch_{name}"][seed] for name in Ring._fields))
         stream = python_stream(engine.arrays["stream"][seed])
+        if not turn.episode and ring.written[0]:  # Ctrl-C may have cut the last episode short.
+            last = (ring.written[0] - 1) % self._capacity
+            ring.truncated[last] |= not ring.terminated[last]
         for left in reversed(range(quotas[0])):
             record(ring, self._next_step(turn, seed), stream)
             quotas[0] = left
@@ -110,14 +135,10 @@ class _RingSampler(Sampler):
             ):
                 return
 
-    def _steps_at(self, places: Ints) -> Steps:
-        columns = []
-        for name in Ring._fields[1:]:
-            ring = self._engine.arrays[f"batch_{name}"]
-            column = ring.reshape(-1, *ring.shape[2:]).take(places, axis=0)
-            is_index = column.dtype.kind == "u"
-            columns.append(torch.from_numpy(column.astype(np.int64) if is_index else column))
-        return Steps(*columns)
+    def _look_up(self, name: str, places: Ints) -> Tensor:
+        ring = self._engine.arrays[f"batch_{name}"]
+        column = ring.reshape(-1, *ring.shape[2:]).take(places, axis=0)
+        return torch.from_numpy(column.astype(np.int64) if column.dtype.kind == "u" else column)
 
 
 class StepSampler(_RingSampler):
@@ -127,8 +148,8 @@ class StepSampler(_RingSampler):
     def play(self) -> Steps:
         """The next steps, in order."""
         self._fill()
-        firsts = cohort.current().seeds[:, None] * self._capacity
-        return self._steps_at(firsts + np.arange(self._capacity))
+        places = cohort.current().seeds[:, None] * self._capacity + np.arange(self._capacity)
+        return Steps(*(self._look_up(name, places) for name in Ring._fields[1:]))
 
 
 class Replay(_RingSampler):
@@ -141,15 +162,29 @@ class Replay(_RingSampler):
 
     def prepare(self) -> None:
         super().prepare()
-        self._kernel = compiled(draw_places)
+        self._kernel = compiled(draw_stretches)
 
     def play(self) -> None:
         """Play the next steps, and remember them in place of the oldest."""
         self._fill()
 
-    def sample(self, steps: int) -> Steps:
-        """Remembered steps, each drawn evenly from them all."""
-        arrays, seeds = self._engine.arrays, cohort.current().seeds
-        places = np.empty((len(seeds), steps), np.int64)
-        self._kernel(arrays["stream"], seeds, arrays["batch_written"], self._capacity, places)
-        return self._steps_at(places)
+    def sample(self, count: int, n_steps: int = 1) -> Stretches:
+        """Remembered steps, each drawn evenly from them all, and the stretch that it begins.
+
+        A stretch has `n_steps` steps, or fewer where the episode or the memory ends.
+        """
+        engine, seeds = self._engine, cohort.current().seeds
+        names = "stream", "batch_written", "batch_rewards", "batch_terminated", "batch_truncated"
+        rings = tuple(engine.arrays[name] for name in names)
+        places = np.empty((2, len(seeds), count), np.int64)
+        numbers = np.empty(places.shape, np.float32)
+        self._kernel(rings, seeds, n_steps, engine.settings.gamma, places, numbers)
+        firsts, lasts = places
+        return Stretches(
+            self._look_up("states", firsts),
+            self._look_up("actions", firsts),
+            torch.from_numpy(numbers[0]),
+            self._look_up("next_states", lasts),
+            self._look_up("terminated", lasts),
+            torch.from_numpy(numbers[1]),
+        )

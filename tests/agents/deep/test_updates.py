@@ -242,33 +242,56 @@ def test_ppo(name, additions, monkeypatch):
 
 @every_env
 @pytest.mark.parametrize(
-    "additions", [{}, {"double": True}, {"widen_gaps": 0.7, "reward_scale": 3}]
+    "additions", [{}, {"double": True}, {"widen_gaps": 0.7, "reward_scale": 3}, {"n_steps": 4}]
 )
 def test_dqn(name, additions, monkeypatch):
-    drawn, look_up = [], Replay._steps_at
+    drawn, look_up = [], Replay._look_up
 
-    def noting(replay, places):
-        drawn.append(places[0].tolist())
-        return look_up(replay, places)
+    def noting(replay, column, places):
+        if column == "states":
+            drawn.append(places[0].tolist())
+        return look_up(replay, column, places)
 
-    monkeypatch.setattr(Replay, "_steps_at", noting)
+    monkeypatch.setattr(Replay, "_look_up", noting)
     options = {"batch_steps": 5, "minibatch_size": 12, "replay_size": 17, "target_period": 3}
     fresh = DQN(ENVS[name](), hidden=(6, 5)).module()  # The target has its first weights.
     agent, steps, (q,), optimizer = trained_on_record(
         DQN, name, ["q"], final_epsilon=0.8, **options, **additions, **PLAIN
     )
-    target, memory = fresh, {}
+    settings, target, memory = agent.settings, fresh, {}
     assert len(drawn) == len(steps) // 5
     for update, places in enumerate(drawn, start=1):
-        memory |= {t % 17: steps[t] for t in range(5 * update - 5, 5 * update)}
+        memory |= {t % 17: t for t in range(5 * update - 5, 5 * update)}
         loss = 0
-        for step in (memory[place] for place in places):
-            best = (q if agent.settings.double else target)(step.after).argmax()
-            future = 0 if step.terminated else target(step.after)[best].item()
+        for t in (memory[place] for place in places):
+            ahead = steps[t : 5 * update][: settings.n_steps]
+            ahead = [on for k, on in enumerate(ahead) if not any(s.ended for s in ahead[:k])]
+            step, last = ahead[0], ahead[-1]
+            best = (q if settings.double else target)(last.after).argmax()
+            future = 0 if last.terminated else target(last.after)[best].item()
+            terms = [*(on.r for on in ahead), future]
             gap = (target(step.s).max() - target(step.s)[step.a]).item()
-            aim = step.r + agent.settings.gamma * future - agent.settings.widen_gaps * gap
+            aim = sum(settings.gamma**k * term for k, term in enumerate(terms))
+            aim -= settings.widen_gaps * gap
             loss += (aim - q(step.s)[step.a]) ** 2 / 2
         descend(optimizer, loss / 12)
         target = copy.deepcopy(q) if update % 3 == 0 else target
     assert set().union(*drawn) == set(range(17))
     assert_learned_alike(agent, q=q)
+
+
+def test_a_stretch_does_not_run_on_from_an_episode_that_ctrl_c_cut_short(monkeypatch):
+    env = Recording(ENVS["cart-pole"]())
+    agent, step = DQN(env, episodes=2, batch_steps=50, **PLAIN), env.step
+
+    def interrupting(action):
+        if len(env.steps) == 3:
+            monkeypatch.undo()
+            raise KeyboardInterrupt
+        return step(action)
+
+    monkeypatch.setattr(env, "step", interrupting)
+    with pytest.raises(KeyboardInterrupt):
+        agent.train()
+    agent.train()
+    assert agent.engine.arrays["batch_truncated"][0, :4].tolist() == [False, False, True, False]

@@ -44,7 +44,7 @@ class MazeEnv(TableEnv):
     that are not named above are those of worlds, which docs/worlds.md describes.
     """
 
-    _ACTIONS_ARE = "the integer 0 (up), 1 (right), 2 (down) or 3 (left)"
+    ACTIONS_ARE = "the integer 0 (up), 1 (right), 2 (down) or 3 (left)"
     _SAME_CHANCES = True
 
     metadata = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 8}  # noqa: RUF012
@@ -74,7 +74,7 @@ class MazeEnv(TableEnv):
         action_mask: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        self.render_mode = _checked_render_mode(render_mode)
+        self.render_mode = checked_render_mode(render_mode)
         maze = load_maze(maze, start, goal, legend)
         rules = maze.rules.overridden(wind=wind, cell_reward=cell_reward, jump=jump, launch=launch)
         maze = maze.with_rules(rules)  # What belongs to places is drawn and saved with the maze.
@@ -120,7 +120,7 @@ class MazeEnv(TableEnv):
             from .drawing.render import Renderer
 
             pace = self.metadata["render_fps"]
-            self._renderers[mode] = Renderer(self.maze, _checked_render_mode(mode), pace)
+            self._renderers[mode] = Renderer(self.maze, checked_render_mode(mode), pace)
         frame: Frame = self._renderers[mode].render(state)
         return frame
 
@@ -132,7 +132,7 @@ class MazeEnv(TableEnv):
         return {**super().__getstate__(), "_renderers": {}}
 
 
-def _checked_render_mode(mode: str | None) -> str | None:
+def checked_render_mode(mode: str | None) -> str | None:
     if mode not in (None, *MazeEnv.metadata["render_modes"]):
         raise InputError(f"render_mode must be ansi, rgb_array or human, not {mode!r}")
     return mode

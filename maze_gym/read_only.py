@@ -85,20 +85,19 @@ class Fixed(Generic[Value]):
     @overload
     def __get__(self, env: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, env: "FixedTask", owner: type) -> Value: ...
-    def __get__(self, env: "FixedTask | None", owner: type) -> object:
+    def __get__(self, env: "FixedOptions", owner: type) -> Value: ...
+    def __get__(self, env: "FixedOptions | None", owner: type) -> object:
         return self if env is None else env._fixed[self._name]
 
-    def __set__(self, env: "FixedTask", value: NoReturn) -> None:
+    def __set__(self, env: "FixedOptions", value: NoReturn) -> None:
         raise _refusal(self._name)
 
 
-class FixedTask:
-    """What the single env and the vector env both say of themselves."""
+class FixedOptions:
+    """What every single env and vector env says of itself."""
 
     _fixed: dict[str, object]
 
-    maze = Fixed[Maze]()
     rules = Fixed[Rules]()
     start = Fixed[object]()
     goal = Fixed[object]()
@@ -110,6 +109,12 @@ class FixedTask:
     goal_reward = Fixed[float]()
     trap_reward = Fixed[float]()
     action_mask = Fixed[bool]()
+
+
+class FixedTask(FixedOptions):
+    """What they add where one table is true of every episode."""
+
+    maze = Fixed[Maze]()
     table = Fixed[TransitionTable]()
     observer = Fixed[Observer]()
     P = Fixed[TransitionLists]()

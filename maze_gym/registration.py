@@ -24,10 +24,13 @@ class _OnlyForMake(tuple[WrapperSpec, ...]):
 def register_envs() -> None:
     hook = WrapperSpec("FittingTimeLimit", "maze_gym.time_limits:fit_limit", kwargs={})
     maze = "maze_gym.env:MazeEnv", "maze_gym.vector_env:MazeVectorEnv"
+    set_hook = WrapperSpec("FittingTimeLimit", "maze_gym.sets.env:fit_limit", kwargs={})
+    mazes = "maze_gym.sets.env:MazeSetEnv", "maze_gym.sets.vector_env:MazeSetVectorEnv"
     mdp = "maze_gym.mdp:MdpEnv", "maze_gym.vector_env:MdpVectorEnv"
     for name, (single, vector), limit, hooks in [
         ("Maze16-v0", maze, 1000, ()),
         ("Maze-v0", maze, Fitting(LONGEST_LIMIT), _OnlyForMake([hook])),
+        ("Mazes-v0", mazes, Fitting(LONGEST_LIMIT), _OnlyForMake([set_hook])),
         ("Mdp-v0", mdp, Fitting(LONGEST_LIMIT), _OnlyForMake([hook])),
     ]:
         gymnasium.register(

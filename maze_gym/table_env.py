@@ -21,7 +21,7 @@ from .table import TransitionTable
 class TableEnv(FixedTask, gymnasium.Env[Any, Any]):
     """The base of `MazeEnv` and `MdpEnv`. `fixed` are the attributes that cannot be changed."""
 
-    _ACTIONS_ARE = "an integer from 0 to {last}"
+    ACTIONS_ARE = "an integer from 0 to {last}"
     _SAME_CHANCES = False  # Whether every action's outcomes are as likely as the first action's.
 
     def __init__(self, table: TransitionTable, observer: Observer, /, **fixed: object) -> None:
@@ -107,7 +107,7 @@ class TableEnv(FixedTask, gymnasium.Env[Any, Any]):
         return self.action_masks().view(np.int8)  # The type that `Discrete.sample` wants.
 
     def invalid_action(self, action: object) -> InputError:
-        allowed = self._ACTIONS_ARE.format(last=self._actions - 1)
+        allowed = self.ACTIONS_ARE.format(last=self._actions - 1)
         return InputError(f"invalid action {action!r}: it must be {allowed}")
 
     def __getstate__(self) -> dict[str, object]:

@@ -1,11 +1,13 @@
 """Many copies of a maze or of an MDP, stepped by one compiled loop."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol, cast
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
@@ -13,12 +15,12 @@ from numpy.typing import ArrayLike
 from ._jit.compiling import compiled
 from ._jit.dynamics import Dynamics, draw_outcome, draw_start, packed
 from ._jit.memory import keep_freed_memory
-from ._jit.views import Sizes, pick, short_sizes
-from .arrays import Array, Bools
-from .env import MazeEnv
+from ._jit.views import pick, short_sizes
+from .arrays import Array, Bools, Ints
+from .env import Frame, MazeEnv
 from .errors import InputError, checked_integer
 from .mdp import MdpEnv
-from .read_only import Fixed, FixedTask
+from .read_only import Fixed, FixedOptions, FixedTask
 from .registration import Fitting
 from .streams import MAX_SEED, Stream, seed_words
 from .table_env import TableEnv, unknown_options
@@ -32,10 +34,22 @@ _INT64 = np.dtype(np.int64)
 _MANY_COPIES = 4096  # From here up, a step's results are large enough for malloc to hand back.
 
 
-class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
-    """What `gymnasium.make_vec` gives. It acts as a `SyncVectorEnv` of `MazeEnv` would.
+class SingleEnv(Protocol):
+    """What the copies are copies of."""
 
-    Other keyword arguments are those of `MazeEnv`. Every array returned is new.
+    _fixed: dict[str, object]
+    render_mode: str | None
+    observation_space: gymnasium.Space[Any]
+    action_space: gymnasium.Space[Any]
+
+    def invalid_action(self, action: object) -> InputError: ...
+    def close(self) -> None: ...
+
+
+class Copies(FixedOptions, VectorEnv[Array, Array, Array]):
+    """The base of our vector envs: seeding, time limits and the autoreset modes.
+
+    A subclass says which table the copies are in, and how their episodes start.
     """
 
     metadata = {**MazeEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -43,15 +57,19 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
     num_envs = Fixed[int]()
     max_episode_steps = Fixed[int | None]()
     autoreset_mode = Fixed[AutoresetMode]()
-    single_env = Fixed[TableEnv]()
-    _single_kind: Callable[..., TableEnv] = MazeEnv
+
+    _world: tuple[Array, ...]
+    _step: Callable[..., int]
+    _observe: Callable[[Ints], Array]
+    _shows_states = False  # Whether the observations are the states themselves.
 
     def __init__(
         self,
-        num_envs: int = 1,
-        max_episode_steps: int | None = None,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        **options: Any,
+        single_env: SingleEnv,
+        num_envs: int,
+        max_episode_steps: int | None,
+        autoreset_mode: AutoresetMode | str,
+        step_reward: float,
     ) -> None:
         num_envs = checked_integer("num_envs", num_envs, 1)
         self._fits_limit = max_episode_steps is None or isinstance(max_episode_steps, Fitting)
@@ -60,7 +78,7 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
         step_limit = _NO_LIMIT
         if not self._fits_limit and max_episode_steps != -1:
             step_limit = checked_integer("max_episode_steps", max_episode_steps, 1, _NO_LIMIT - 1)
-        single_env = self._single_kind(**options)
+        self._single_env = single_env
         self._fixed = single_env._fixed | {
             "num_envs": num_envs,
             "max_episode_steps": max_episode_steps,
@@ -68,33 +86,41 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
             "single_env": single_env,
         }
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._observer, self._reports_mask = self.observer, self.action_mask
-        self.render_mode = self.single_env.render_mode
-        self.single_observation_space = self.single_env.observation_space
-        self.single_action_space = self.single_env.action_space
+        self._says_more = self.action_mask  # Whether `_more_info` has anything.
+        self.render_mode = single_env.render_mode
+        self.single_observation_space = single_env.observation_space
+        self.single_action_space = single_env.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
         self._same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         manual = self.autoreset_mode is AutoresetMode.DISABLED
-        self._rules = step_limit, manual, self.table.step_reward or 0.0
+        self._rules = step_limit, manual, step_reward
         self._states = np.zeros(self.num_envs, dtype=np.uint32)
         self._elapsed = np.full(self.num_envs, _ENDED, dtype=np.int32)
         self._words = seed_words(np.random.default_rng().integers(MAX_SEED, size=self.num_envs))
         self._has_reset = False
         if num_envs >= _MANY_COPIES:
             keep_freed_memory()
-        self._world = packed(self.table)
-        self._restart, self._step = self._compile()
 
-    def _compile(self) -> tuple[Callable[..., None], Callable[..., int]]:
-        table = self.table
-        return _kernels(short_sizes(self._world), table.actions, table.step_reward is None)
+    @abstractmethod
+    def _restart(self, chosen: Bools) -> None:
+        """Begin an episode in each chosen copy."""
+
+    @abstractmethod
+    def _fitting_limit(self) -> int: ...
+
+    @abstractmethod
+    def action_masks(self) -> Bools:
+        """[copy, action]: which moves meet no wall."""
+
+    @abstractmethod
+    def _frame(self, copy: int) -> Frame: ...
 
     @property
     def time_limit(self) -> int | None:
         if self._fits_limit:
-            return fitting_limit(self.table)
+            return self._fitting_limit()
         return None if self.max_episode_steps == -1 else self.max_episode_steps
 
     def reset(
@@ -115,22 +141,26 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
         if seed is not None:
             self._seed(seed, chosen)
         self._has_reset = True
-        self._restart(self._world, self._states, self._elapsed, self._words, chosen)
+        self._restart(chosen)
         if self.render_mode == "human":
             self.render()
-        return self._observer(self._states), self._mask_info(chosen)
+        return self._observe(self._states), self._more_info(chosen)
 
     def _seed(self, seed: int | Sequence[int | None], chosen: Bools) -> None:
         if not isinstance(seed, Sequence) and np.ndim(seed) == 0:
             first = checked_integer("seed", seed, 0, MAX_SEED)
             super().reset(seed=first)
-            self._words[chosen] = seed_words(np.flatnonzero(chosen).astype(np.uint64) + first)
+            copies = np.flatnonzero(chosen)
+            self._seed_copies(copies, copies.astype(np.uint64) + first)
             return
         given = np.array(seed, dtype=object)
         if given.shape != (self.num_envs,):
             raise InputError(f"a list of seeds must have one for each of {self.num_envs} copies")
-        copies = [copy for copy in np.flatnonzero(chosen) if given[copy] is not None]
+        copies = np.flatnonzero(chosen & [one is not None for one in given])
         seeds = [checked_integer("seed", given[copy], 0, MAX_SEED) for copy in copies]
+        self._seed_copies(copies, seeds)
+
+    def _seed_copies(self, copies: Ints, seeds: ArrayLike) -> None:
         self._words[copies] = seed_words(seeds)
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Bools, Bools, dict[str, Any]]:
@@ -140,14 +170,14 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
             raise InputError(f"expected {count} actions, not an array of shape {actions.shape}")
         if actions.dtype is not _INT64:
             if actions.dtype.kind not in "iu":
-                raise self.single_env.invalid_action(actions.tolist()[0])
+                raise self._single_env.invalid_action(actions.tolist()[0])
             actions = actions.astype(np.int64)
         if not self._has_reset:
             raise ResetNeeded("call reset() before step()")
         if self._steps_until_fitted:
             self._steps_until_fitted -= 1
             if not self._steps_until_fitted:
-                self._rules = fitting_limit(self.table), *self._rules[1:]
+                self._rules = self._fitting_limit(), *self._rules[1:]
 
         observations, rewards = np.empty(count, _INT64), np.empty(count)
         terminated, truncated = np.zeros(count, bool), np.empty(count, bool)
@@ -160,64 +190,97 @@ class MazeVectorEnv(FixedTask, VectorEnv[Array, Array, Array]):
             self._rules,
         )
         if ended == _BAD_ACTION:
-            wrong = (actions < 0) | (actions >= self.table.actions)
-            raise self.single_env.invalid_action(int(actions[wrong][0]))
+            wrong = (actions < 0) | (actions >= cast(Discrete, self.single_action_space).n)
+            raise self._single_env.invalid_action(int(actions[wrong][0]))
         if ended == _RESET_NEEDED:
             raise ResetNeeded("autoreset is disabled: reset the copies that ended with reset_mask")
 
         info: dict[str, Any] = {"is_success": success, "_is_success": stepped}
         if ended and self._same_step:
             info = self._restart_at_once(terminated | truncated, success)
-            observations = self._observer(self._states)
-        elif self._observer.kind != "state":
-            observations = self._observer(observations)
-        if self._reports_mask:
-            info |= self._mask_info(np.ones(count, dtype=bool))
+            observations = self._observe(self._states)
+        elif not self._shows_states:
+            observations = self._observe(observations)
+        if self._says_more:
+            info |= self._more_info(np.ones(count, dtype=bool))
         if self.render_mode == "human":
             self.render()
         return observations, rewards, terminated, truncated, info
 
     def _restart_at_once(self, ended: Bools, success: Bools) -> dict[str, Any]:
         final_observations = np.full(self.num_envs, None, dtype=object)
-        last = self._observer(self._states[ended])
+        last = self._observe(self._states[ended])
         final_observations[ended] = last if last.ndim == 1 else np.fromiter(last, object)
-        final_info = {"is_success": success, "_is_success": ended.copy(), **self._mask_info(ended)}
-        self._restart(self._world, self._states, self._elapsed, self._words, ended)
+        final_info = {"is_success": success, "_is_success": ended.copy(), **self._more_info(ended)}
+        self._restart(ended)
         info = {"final_obs": final_observations, "final_info": final_info}
         info |= {"_final_obs": ended.copy(), "_final_info": ended.copy()}
         if not ended.all():
             info |= {"is_success": np.zeros_like(ended), "_is_success": ~ended}
         return info
 
-    def action_masks(self) -> Bools:
-        """[copy, action]: which moves meet no wall."""
-        return self.single_env.open_moves[self._states]
-
-    def _mask_info(self, chosen: Bools) -> dict[str, Any]:
-        if not self._reports_mask:
+    def _more_info(self, chosen: Bools) -> dict[str, object]:
+        if not self.action_mask:
             return {}
         masks = self.action_masks() & chosen[:, None]
         return {"action_mask": masks.view(np.int8), "_action_mask": chosen.copy()}
 
     def render(self) -> Any:  # Gymnasium's type for this leaves out text frames.
         """A frame for each copy. The `human` window shows the first copy."""
-        mode, env = self.render_mode, self.single_env
-        if mode is None or not isinstance(env, MazeEnv):
+        if self.render_mode is None:
             return gymnasium.logger.warn("render() needs a render_mode, given to make_vec")
-        shown = self._states[:1] if mode == "human" else self._states
-        return tuple(env.frame_of(state, mode) for state in shown.tolist())
+        return tuple(map(self._frame, range(1 if self.render_mode == "human" else self.num_envs)))
 
     def close_extras(self, **_: object) -> None:
-        self.single_env.close()
+        self._single_env.close()
+
+
+class MazeVectorEnv(FixedTask, Copies):
+    """What `gymnasium.make_vec` gives. It acts as a `SyncVectorEnv` of `MazeEnv` would.
+
+    Other keyword arguments are those of `MazeEnv`. Every array returned is new.
+    """
+
+    single_env = Fixed[TableEnv]()
+    _single_kind: Callable[..., TableEnv] = MazeEnv
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: object,
+    ) -> None:
+        env = self._single_kind(**options)
+        step_reward = env.table.step_reward or 0.0
+        super().__init__(env, num_envs, max_episode_steps, autoreset_mode, step_reward)
+        self._observe, self._shows_states = self.observer, self.observer.kind == "state"
+        self._world = packed(self.table)
+        self._compile()
+
+    def _compile(self) -> None:
+        self._draw_starts, self._step = kernels(self._world, self.table.step_reward is None)
+
+    def _restart(self, chosen: Bools) -> None:
+        self._draw_starts(self._world, self._states, self._elapsed, self._words, chosen)
+
+    def _fitting_limit(self) -> int:
+        return fitting_limit(self.table)
+
+    def action_masks(self) -> Bools:
+        return self.single_env.open_moves[self._states]
+
+    def _frame(self, copy: int) -> Frame:
+        return cast(MazeEnv, self.single_env).frame_of(self._states.item(copy), self.render_mode)
 
     def __getstate__(self) -> dict[str, object]:
         fixed = {**self._fixed, "P": None}
-        return {**vars(self), "_restart": None, "_step": None, "_fixed": fixed}
+        return {**vars(self), "_draw_starts": None, "_step": None, "_fixed": fixed}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self._fixed |= self.single_env._fixed
-        self._restart, self._step = self._compile()
+        self._compile()
 
 
 class MdpVectorEnv(MazeVectorEnv):
@@ -231,9 +294,12 @@ def _stream_of(words: Array, copy: int) -> Stream:
     return Stream(pick((words,), copy, _NO_SIZES)[0])
 
 
-def _kernels(
-    sizes: Sizes, choices: int, rewards_vary: bool
+def kernels(
+    world: tuple[Array, ...], rewards_vary: bool
 ) -> tuple[Callable[..., None], Callable[..., int]]:
+    """Compiled loops that restart and step copies, for tables shaped like the packed `world`."""
+    sizes, choices = short_sizes(world), world[0].shape[2]
+
     def restart(arrays: Any, states: Array, elapsed: Array, words: Array, chosen: Bools) -> None:
         world = Dynamics(*pick(arrays, 0, sizes))
         for copy in range(len(states)):

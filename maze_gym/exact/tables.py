@@ -68,6 +68,11 @@ def table_of(env: AnyEnv | Maze) -> TransitionTable:
         return MazeEnv(env).table
     if not isinstance(env, gymnasium.Env | VectorEnv):
         raise InputError(f"expected an env from gymnasium.make, not {type(env).__name__}")
+    if hasattr(env.unwrapped, "maze_set"):  # By its attribute, as the class would load numba.
+        raise InputError(
+            "Mazes-v0 has another maze in each episode, so no one transition table is true of it; "
+            'for one of its mazes, use gymnasium.make("Maze-v0", maze=env.unwrapped.maze_set[0])'
+        )
     if not (_copies(env) if isinstance(env, VectorEnv) else hasattr(env.unwrapped, "P")):
         name = type(env.unwrapped).__name__
         raise InputError(f"{name} has no transition table `P` to compute from")

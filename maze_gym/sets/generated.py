@@ -6,7 +6,7 @@ training. No seed or option enters the fingerprint, so no two sets can disagree 
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -29,13 +29,6 @@ _BATCH_CELLS = 2**20
 _SMALLEST_BATCH = 16
 
 
-class Carved(NamedTuple):
-    right_walls: Bools
-    lower_walls: Bools
-    seeds: Ints  # What `generate` takes to make the same walls, or −1 if none were found.
-    fingerprints: Array
-
-
 class Generated:
     """An endless row of the walls in one split. The families take turns."""
 
@@ -43,22 +36,28 @@ class Generated:
         self.families, self._split, self._shape, self._key = families, split, shape, key
         for number, family in enumerate(families):
             alone = min(family.rows, family.columns) == 1 or _knocks_all_down(family)
-            if self.carve(np.array([number]), 1 if alone else _TRIES_AT_FIRST).seeds[0] < 0:
+            seeds, _ = self._look_up(range(number, number + 1), 1 if alone else _TRIES_AT_FIRST)
+            if seeds[0] < 0:
                 raise InputError(
                     f"{family} makes so few mazes that none is in the {split} split; "
                     'choose a larger size, or split="all"'
                 )
 
-    def carve(self, numbers: Ints, tries: int = _NO_END) -> Carved:
-        count = len(numbers)
-        right, lower = np.ones((2, count, *self._shape), dtype=bool)
-        carved = Carved(right, lower, np.full(count, -1), np.zeros(count, np.uint64))
+    def carve(
+        self, numbers: Ints, right_walls: Bools, lower_walls: Bools, tries: int = _NO_END
+    ) -> tuple[Ints, Array]:
+        """Fills in the walls. Returns each maze's seed, or −1 for none, and its fingerprint."""
+        found = np.full(len(numbers), -1), np.zeros(len(numbers), np.uint64)
         words, turns = seed_words(numbers, self._key), numbers % len(self.families)
-        wanted = self._split != "test", self._split != "train"
+        wanted, out = (self._split != "test", self._split != "train"), (right_walls, lower_walls)
         for turn, (algorithm, *size) in enumerate(self.families):
             if (chosen := np.flatnonzero(turns == turn)).size:
-                _carver(algorithm)(chosen, words, *size, wanted, tries, *carved)
-        return carved
+                _carver(algorithm)(chosen, words, *size, wanted, tries, *out, *found)
+        return found
+
+    def _look_up(self, numbers: range, tries: int = _NO_END) -> tuple[Ints, Array]:
+        right_walls, lower_walls = np.empty((2, len(numbers), *self._shape), dtype=bool)
+        return self.carve(np.array(numbers), right_walls, lower_walls, tries)
 
     def first_distinct(self, count: int) -> Ints:
         """The numbers of the first `count` mazes that repeat no earlier one."""
@@ -68,7 +67,7 @@ class Generated:
         drawn, batch = 0, min(count, full_batch)
         while len(found) < count:
             before, numbers = len(found), range(drawn, drawn + batch)
-            fingerprints = self.carve(np.array(numbers)).fingerprints.tolist()
+            fingerprints = self._look_up(numbers)[1].tolist()
             for fingerprint, number in zip(fingerprints, numbers, strict=True):
                 found.setdefault(fingerprint, number)
             if len(found) == before and batch == full_batch:

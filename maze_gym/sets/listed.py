@@ -5,6 +5,7 @@ So two mazes are enough, and adding mazes at the end moves none of the others.
 """
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,10 @@ from ..maze import Maze
 from .generated import TEST_EVERY, Split
 from .places import Placer
 from .stack import Shape, check_stack_size
+
+
+# A README may well show a maze, and the reader would find it there.
+_NO_MAZE = re.compile(r"\.|(readme|licen[cs]e|copying)(?![a-z])", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -100,4 +105,6 @@ def _files_in(folder: Path) -> list[Path]:
 def _load(source: MazeSource, legend: LegendSource | None) -> Maze:
     if isinstance(source, Path) and not source.is_file():  # Reading a pipe could wait for ever.
         raise InputError("it is a folder" if source.is_dir() else "it is not a plain file")
+    if isinstance(source, Path) and _NO_MAZE.match(source.name):
+        raise InputError("by its name, it is no maze")
     return load_maze(source, legend=legend)

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -95,7 +96,12 @@ class MazeSet:
             self.size = len(entries)
         names, templates, free, _ = zip(*entries, strict=True)
         self._templates = MazeStack.of(templates, names, self.shape)
-        self._free, self._drawn = FreeCells(free, self.shape), placer.drawn
+        self._free, self._placer = FreeCells(free, self.shape), placer
+
+    @property
+    def time_limit(self) -> int:
+        """Steps enough to visit every cell of the largest maze four times, and at least 100."""
+        return max(4 * self.shape[0] * self.shape[1], 100)
 
     def replaced(self, **options: object) -> "MazeSet":
         """The set with some other options, as in `replaced(split="test")`."""
@@ -108,24 +114,22 @@ class MazeSet:
         """
         numbers = _checked_numbers(numbers)
         check_stack_size(len(numbers), *self.shape)
-        templates = self._templates
         walls = numbers if self._distinct is None else self._distinct[numbers % len(self._distinct)]
-        which = walls % len(templates)
-        cells, names = templates.cells[which], [templates.names[at] for at in which.tolist()]
+        which = walls % len(self._templates)
+        stack = self._templates.taken(which)
+        cells, names = stack.cells, stack.names
         if self._generated:
-            right_walls, lower_walls, seeds, _ = self._generated.carve(walls)
+            seeds, _ = self._generated.carve(walls, stack.right_walls, stack.lower_walls)
             names = list(map("{},seed={}".format, names, seeds.tolist()))
-        else:
-            right_walls, lower_walls = templates.right_walls[which], templates.lower_walls[which]
-        if self._drawn:
-            places = self._free.draw(which, seed_words(numbers, self._place_key), len(self._drawn))
-            for kind, (rows, columns) in zip(self._drawn, map(np.transpose, places), strict=True):
-                cells[np.arange(len(cells)), rows, columns] = kind
+        if drawn := self._placer.drawn:
+            places = self._free.draw(which, seed_words(numbers, self._place_key), len(drawn))
+            for kind, (rows, columns) in zip(drawn, map(np.transpose, places), strict=True):
+                cells[np.arange(len(cells)), rows, columns] = kind.value
                 form = f"{{}} {kind.name.lower()}={{}},{{}}"
                 names = list(map(form.format, names, rows.tolist(), columns.tolist()))
-        if every_start and Cell.START in self._drawn:
-            cells[self._free.grids[which] & (cells == Cell.FLOOR)] = Cell.START
-        return MazeStack(cells, right_walls, lower_walls, templates.shapes[which], names)
+        if every_start and Cell.START in drawn:
+            cells[self._free.grids[which] & (cells == Cell.FLOOR.value)] = Cell.START.value
+        return replace(stack, names=names)
 
     def __getitem__(self, number: int) -> Maze:
         return self.stack([checked_integer("a maze's number", number, 0, MAX_NUMBER)])[0]
@@ -141,18 +145,13 @@ class MazeSet:
         """The maze that has this name."""
         source = _DRAWN_PLACE.sub("", name)
         places = {kind: (int(row), int(col)) for kind, row, col in _DRAWN_PLACE.findall(name)}
-        templates = self._templates
-        if self._generated and is_spec(source):
-            family = str(read_spec(source)[0])
+        if source in self._templates.names and not self._generated:
+            maze = self._templates[self._templates.names.index(source)]
+        elif is_spec(source):
             maze = generate_from_spec(source)
-            if family in templates.names:
-                cells = templates[templates.names.index(family)].cells
-                maze = Maze(cells, maze.right_walls, maze.lower_walls)
-        elif source in templates.names:
-            maze = templates[templates.names.index(source)]
         else:
             raise InputError(f"no maze of this set is named {name!r}; one is {self.name(0)!r}")
-        return maze.marked(**places)
+        return maze.marked(**self._placer.given | places)
 
     def __repr__(self) -> str:
         count = "endless" if self.size is None else f"{self.size:,}"

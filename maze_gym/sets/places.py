@@ -28,11 +28,9 @@ class Placer:
             )
         self.drawn = [kind for kind, how in words.items() if how == "drawn"]
         self._fixed = [kind for kind in options if kind not in self.drawn]
-        # An empty list of places takes the maze's own marks away.
-        self._marks = [
-            ([] if how == "drawn" else None) if isinstance(how, str) else how
-            for how in options.values()
-        ]
+        self.given: dict[str, Places] = {
+            kind.name.lower(): how for kind, how in options.items() if not isinstance(how, str)
+        }
 
     def prepared(self, maze: Maze) -> tuple[Maze, Ints]:
         """The maze with its fixed marks only, and [n, 2]: the cells that the others are drawn from.
@@ -44,7 +42,7 @@ class Placer:
                 "it is a world with rules of its own, and the mazes of a set share theirs; "
                 "use it with Maze-v0"
             )
-        maze = maze.marked(*self._marks)
+        maze = maze.marked(**{kind.name.lower(): () for kind in self.drawn} | self.given)
         cells = maze.cells[maze.open]
         if unmarked := [kind.name.lower() for kind in self._fixed if kind not in cells]:
             raise InputError(f"it has no {' and no '.join(unmarked)} marked")

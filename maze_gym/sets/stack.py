@@ -65,6 +65,12 @@ class MazeStack:
         """The rows and columns of each maze with its padding."""
         return self.cells.shape[1], self.cells.shape[2]
 
+    def taken(self, indices: Ints) -> Self:
+        """A stack of the mazes at these indices, in new arrays."""
+        cells, right, lower = (array.take(indices, axis=0) for array in self.arrays)
+        names = [self.names[index] for index in indices.tolist()]
+        return type(self)(cells, right, lower, self.shapes.take(indices, axis=0), names)
+
     def trimmed(self) -> Self:
         """The same mazes with no more padding than the largest of them calls for."""
         rows, columns = self.shapes.max(axis=0)

@@ -65,6 +65,11 @@ def as_probabilities(policy: object, questions: Questions) -> Floats:
             f"a policy must be {shape[0]} actions or {shape[0]} x {shape[1]} probabilities, "
             f"not an array of shape {array.shape}"
         )
+    return checked_chances(array, table)
+
+
+def checked_chances(array: Floats, table: TransitionTable) -> Floats:
+    """[state, action], with rows that add up to exactly 1. Those of goals and traps are ignored."""
     array = np.where(table.terminal[:, None], 1 / table.actions, array)
     sums = array.sum(axis=1, keepdims=True)
     wrong = ~((array >= 0) & (abs(sums - 1) <= _ROUNDING)).all(axis=1)

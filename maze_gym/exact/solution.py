@@ -65,7 +65,7 @@ class Solution:
         """The regret at the start, and its share of the optimum, of [..., state] scaled values."""
         scale, starts = self.scale, self.table.starts
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-            lost = (self._regret_by_start(scaled_values) * scale.start_weights[starts]).sum(axis=-1)
+            lost = (self.regret_by_start(scaled_values) * scale.start_weights[starts]).sum(axis=-1)
             regret = lost * np.exp(scale.start_log_unit)
             optimum = scale.at_start(self.scaled_values)
             share = regret / abs(self.value) if scale.offset else lost / abs(optimum)
@@ -77,7 +77,7 @@ class Solution:
         The larger share counts: where steps cost, wandering can be within 1% of the optimum.
         """
         scale, starts = self.scale, self.table.starts
-        lost, optimum = self._regret_by_start(scaled_values), self.scaled_values[starts]
+        lost, optimum = self.regret_by_start(scaled_values), self.scaled_values[starts]
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             if scale.offset:
                 gain, optimum = optimum, self.values[starts] / np.exp(scale.log_unit[starts])
@@ -86,7 +86,7 @@ class Solution:
             shares = lost / np.fmin(abs(optimum), abs(gain))
         return np.select([lost == 0, np.isfinite(lost)], [0.0, shares], np.inf)
 
-    def _regret_by_start(self, scaled_values: Floats) -> Floats:
+    def regret_by_start(self, scaled_values: Floats) -> Floats:
         """[..., start]: the scaled regret, and 0 where it is only rounding."""
         optimum, values = (
             self.scaled_values[self.table.starts],

@@ -46,13 +46,17 @@ class Standard:
         faults = np.where(self.keeps_value(scaled_values), Fault.NONE, Fault.LOSES_VALUE)
         if (left := ~faults.any(axis=1)).any():
             chain = Chain(self.solution.table, policies[left])
-            needed = (1 - self.tolerance) * self.best_chances - NEGLIGIBLE
-            misses = falls_below(chain, self.time_limit, needed)
+            misses = falls_below(chain, self.time_limit, self._needed_chances)
             faults[left] = np.select(
                 [self.out_of_time, misses, self._dawdles(chain)],
                 [Fault.NO_TIME, Fault.MISSES_GOAL, Fault.DAWDLES],
             )
         return faults
+
+    def faulty_starts(self, chain: Chain, scaled_values: Floats, chances: Floats) -> Bools:
+        """[start], of one policy whose chances of a goal are known. No start cuts another short."""
+        misses = self.out_of_time | (chances < self._needed_chances)
+        return np.ravel(~self.keeps_value(scaled_values) | misses | self._dawdles(chain))
 
     def faults_of_ties(self, greedy: Bools) -> Ints:
         """[policy, start]: the faults of [policy, state, action] choices, if ties fall badly."""
@@ -81,6 +85,10 @@ class Standard:
             table, self.solution.gamma
         )
         return np.asarray(never & is_worth_it & (chance_of_goal(self._optimum, None)[0] > 0))
+
+    @property
+    def _needed_chances(self) -> Floats:
+        return (1 - self.tolerance) * self.best_chances - NEGLIGIBLE
 
     def _dawdles(self, chain: Chain) -> Bools:
         solution = self.solution

@@ -18,7 +18,6 @@ from .generated import TEST_EVERY, Split
 from .places import Placer
 from .stack import Shape, check_stack_size
 
-
 # A README may well show a maze, and the reader would find it there.
 _NO_MAZE = re.compile(r"\.|(readme|licen[cs]e|copying)(?![a-z])", re.IGNORECASE)
 

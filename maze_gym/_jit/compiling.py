@@ -15,21 +15,19 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 _LIBRARIES = {"numba", "numpy", "scipy", *sys.stdlib_module_names}
-_CALLEE_OPTIONS = {
-    "forceinline": True,
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
+_OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+_CALLEE_OPTIONS = {**_OPTIONS, "nogil": False, "forceinline": True, "no_cpython_wrapper": True}
 _dispatchers: dict[str, object] = {}
-_target: Callable[..., object]  # Each copy of `_entry` is given its own.
 
 
 def compiled(
@@ -40,19 +38,20 @@ def compiled(
     Callers that pass arguments of other types name another `variant`. With `inline`, callees are
     pasted in before they are optimised, so that their loops know the caller's constant sizes.
     """
-    import numba
-
-    translator = _Translator(function, inline, check_bounds)
+    translator = _Translator(getattr(function, "py_func", function), inline, check_bounds)
     target, code_digest = translator.value(function)
     digest = _digest(code_digest, variant, inline, check_bounds)
     if digest not in _dispatchers:
-        # A cache file to each digest, so that processes that compile at once cannot mix them up.
-        entry = FunctionType(_entry.__code__, {"__name__": __name__, "_target": target})
-        entry.__qualname__ = f"{function.__name__}_{digest}"
-        dispatcher = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
+        dispatcher = cast("Dispatcher", target)
+        twin = dispatcher.py_func
         if not translator.calls_in_a_circle:  # numba cannot link such code again from its cache.
+            # numba names the cache after the function that it sees now, and keeps it beside that
+            # one's file. A file to each digest, so that processes cannot mix them up.
+            dispatcher.py_func = FunctionType(_stand_in.__code__, {"__name__": __name__})
+            dispatcher.py_func.__qualname__ = f"{function.__name__}_{digest}"
             with contextlib.suppress(RuntimeError):  # Raised where no cache folder is writable.
                 dispatcher.enable_caching()
+            dispatcher.py_func = twin
         if not _is_cached(dispatcher.stats.cache_path, digest):
             logging.getLogger("maze_gym").info("Compiling for first use; this takes a few seconds.")
         _dispatchers[digest] = dispatcher
@@ -78,8 +77,8 @@ def with_replacements(function: Function, replacements: Mapping[object, object])
     return cast(Function, twin_of(function)) if replacements else function
 
 
-def _entry(*arguments: object) -> object:
-    return _target(*arguments)  # noqa: F821
+def _stand_in() -> None:
+    pass
 
 
 def _is_cached(folder: str | None, digest: str) -> bool:
@@ -141,7 +140,8 @@ class _Translator:
         scope: dict[str, object] = {"__name__": __name__}
         cells = tuple(CellType() for _ in originals)
         twin = FunctionType(code, scope, name, defaults, cells)
-        options = {**_CALLEE_OPTIONS, "boundscheck": self._check_bounds}
+        options = _OPTIONS if function is self._outermost else _CALLEE_OPTIONS
+        options = {**options, "boundscheck": self._check_bounds}
         called = self._unfinished[function] = numba.njit(twin, **options)
         members, members_digest = self._members(function.__globals__, names)
         contents = [self.value(cell.cell_contents, names) for cell in originals]

@@ -55,3 +55,10 @@ def test_a_cache_file_that_was_cut_off_is_compiled_again(tmp_path, python):
         (file,) = tmp_path.rglob(pattern)
         file.write_bytes(file.read_bytes()[:-9])
         assert python("-c", script, env=environment) == "2\n"
+
+
+def test_the_outermost_function_may_call_itself():
+    def factorial(n):
+        return 1 if n < 2 else n * factorial(n - 1)
+
+    assert compiled(factorial)(5) == 120

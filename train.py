@@ -1,8 +1,12 @@
 """`maze-gym train`, from a checkout: python train.py --agent reinforce"""
 
+import gc
 import importlib.util
 import sys
 from pathlib import Path
+
+if __name__ == "__main__":
+    gc.set_threshold(500_000)  # As `program` does, but in time for the imports.
 
 # The folder `agents` is imported as `maze_agents`, installed or not.
 spec = importlib.util.spec_from_file_location(

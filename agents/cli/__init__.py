@@ -53,9 +53,10 @@ def program() -> NoReturn:
     # collector would spend a third of a short run looking them over, at import and at exit.
     gc.set_threshold(500_000)
     start_watchdog()
-    code = main()
-    gc.freeze()
-    sys.exit(code)
+    try:
+        sys.exit(main())
+    finally:  # `--help` leaves by an exception of its own.
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -109,6 +109,10 @@ class Agent(Generic[SettingsType]):
         """[seed, state, action]: the policy as it acts in training, exploration included."""
         raise NotImplementedError
 
+    def critic(self) -> Floats | None:
+        """[state]: the first seed's learned V on the rewards' own scale, if it has a critic."""
+        return None
+
     def scheduled(self, episodes: Floats) -> Mapping[str, Floats | float]:
         """Curves that follow from the episode's number alone."""
         return {}

@@ -31,11 +31,13 @@ class Sweep(NamedTuple):
     change: float  # The most that any value changed.
 
 
-def value_iteration(env: Env | Maze, gamma: float | None = None) -> Iterator[Sweep]:
-    """V(s) ← max Q(s,·), from V = 0 until the values settle."""
+def value_iteration(
+    env: Env | Maze, gamma: float | None = None, start: Sweep | None = None
+) -> Iterator[Sweep]:
+    """V(s) ← max Q(s,·), from V = 0 or from `start`, until the values settle."""
     table, gamma = _task(env, gamma)
-    values = np.zeros(table.states)
-    for number in range(1, MAX_SWEEPS + 1):
+    done, values, _, _ = start or blank(table)
+    for number in range(done + 1, MAX_SWEEPS + 1):
         q = q_values(table, values, gamma)
         before, values = values, row_max(q)
         yield Sweep(number, values, greedy(q), abs(values - before).max())
@@ -44,15 +46,16 @@ def value_iteration(env: Env | Maze, gamma: float | None = None) -> Iterator[Swe
     raise _unsettled(gamma)
 
 
-def policy_iteration(env: Env | Maze, gamma: float | None = None) -> Iterator[Sweep]:
+def policy_iteration(
+    env: Env | Maze, gamma: float | None = None, start: Sweep | None = None
+) -> Iterator[Sweep]:
     """V(s) ← Σ π(a|s) Q(s,a) until the values settle; then π becomes greedy, and so on.
 
-    π starts as the random policy. It is optimal once being greedy would gain nothing.
+    π starts random, or as `start` has it. It is optimal once being greedy would gain nothing.
     """
     table, gamma = _task(env, gamma)
-    values = np.zeros(table.states)
-    policy = np.full((table.states, table.actions), 1 / table.actions)
-    for number in range(1, MAX_SWEEPS + 1):
+    done, values, policy, _ = start or blank(table)
+    for number in range(done + 1, MAX_SWEEPS + 1):
         before, values = values, (policy * q_values(table, values, gamma)).sum(axis=1)
         yield Sweep(number, values, policy, abs(values - before).max())
         is_evaluated = settled(table, before, values)
@@ -62,6 +65,12 @@ def policy_iteration(env: Env | Maze, gamma: float | None = None) -> Iterator[Sw
                 return
             policy = greedy(q)
     raise _unsettled(gamma)
+
+
+def blank(table: TransitionTable) -> Sweep:
+    """Before the first sweep: V = 0, and the random policy."""
+    policy = np.full((table.states, table.actions), 1 / table.actions)
+    return Sweep(0, np.zeros(table.states), policy, 0.0)
 
 
 def q_values(table: TransitionTable, values: Floats, gamma: float) -> Floats:

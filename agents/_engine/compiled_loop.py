@@ -66,12 +66,15 @@ class CompiledLoop:
         self.last_steps = np.zeros((len(engine.episodes) if check_bounds else 1, len(Step._fields)))
         self._progress = *(engine.arrays[name] for name in _PROGRESS), self.last_steps
         self._steps_per_call = _FIRST_CALL_STEPS
+        if engine.stepper:
+            rule, fields = engine.stepper.logging(rule, fields)
         values = tuple(fields.values())
         loop = _loop(
             *rule, learner_class(tuple(fields)), values, self._world, signals, check_bounds
         )
         variant = [str(numba.typeof(value)) for value in values]
-        self._kernel = compiled(loop, variant, inline=inline, check_bounds=check_bounds)
+        translate = engine.stepper.kernel if engine.stepper else compiled
+        self._kernel = translate(loop, variant, inline=inline, check_bounds=check_bounds)
         nobody = np.zeros(0, dtype=np.int64)
         self._call(
             values, nobody, nobody, 0, Tally.empty(0, 0), 0

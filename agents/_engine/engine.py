@@ -15,6 +15,7 @@ from maze_gym.streams import seed_words
 from ..settings import Settings
 from .memory import check_memory
 from .parallel import usable_cores
+from .stepper import Stepper
 from .tally import SIGNAL_SUMS, Tally
 from .task import Task
 
@@ -29,6 +30,7 @@ class DivergenceError(InputError):
 
 class Engine(Generic[SettingsType]):
     episodes_per_update = 1  # Training is measured only at multiples of this.
+    stepper: Stepper | None = None
 
     def __init__(self, task: Task, settings: SettingsType, signals: tuple[str, ...]) -> None:
         self.task, self.settings, self.signals = task, settings, signals
@@ -64,6 +66,13 @@ class Engine(Generic[SettingsType]):
         check_memory(self.settings.seeds, in_use + wanted, held_per_seed=in_use)
         for name, array in first_values.items():
             self.arrays[name] = np.repeat([array], self.settings.seeds, axis=0)
+
+    def step_by_step(self) -> Stepper:
+        """From the next `prepare`, take only the steps that the stepper allows."""
+        assert self.task.equals_its_table and self.settings.seeds == 1
+        self.uses_compiled_loop = True  # The plain loop cannot pause within an episode.
+        self.stepper = Stepper(self.task.states, self.task.spaces.actions, self.settings.compiled)
+        return self.stepper
 
     def advance(self, until: int, tally: Tally) -> None:
         """Train every seed towards episode `until` for a moment, adding to the tally.

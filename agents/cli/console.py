@@ -27,8 +27,8 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
     return greek[1].lower() if greek else _PLAIN.get(character, escaped), error.start + 1
 
 
-def quoted(path: Path) -> str:
-    """A path as one word of a command that the user can paste."""
+def quoted(path: Path | str) -> str:
+    """A path or other text as one word of a command that the user can paste."""
     if sys.platform != "win32":
         return shlex.quote(str(path))
     text = str(path).replace("\\", "/")  # Windows takes either slash, and Git Bash only this one.

@@ -13,7 +13,7 @@ from typing_extensions import TypeVar
 
 from maze_gym.arrays import Array, Floats
 
-from ..agent import ALL_SEEDS, Agent
+from ..agent import ALL_SEEDS, FIRST_SEED, Agent
 from .settings import DeepSettings
 
 if TYPE_CHECKING:
@@ -169,6 +169,10 @@ class DeepAgent(Agent[SettingsType]):
     def tables(self, seeds: slice = ALL_SEEDS) -> Floats:
         are_chances = self.table_holds == "probability"
         return self.engine.in_every_state(self.preferences, seeds, are_chances)
+
+    def values_by(self, network: ValueNetwork) -> Floats:
+        """[state]: the first seed's outputs, for `critic`."""
+        return self.engine.in_every_state(network, FIRST_SEED, are_chances=False).ravel()
 
     def weights(self) -> Mapping[str, Array]:
         return self.engine.first_seeds_weights()

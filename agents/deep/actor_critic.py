@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maze_gym.arrays import Array, Bools
+from maze_gym.arrays import Array, Bools, Floats
 from maze_gym.errors import InputError
 
 from ..agent import Advice
@@ -96,3 +96,6 @@ class ActorCritic(DeepAgent[ActorCriticSettings]):
             "entropy": entropy,
             "gradient_norm": gradient_norm,
         }
+
+    def critic(self) -> Floats:
+        return self.values_by(self.value) / self.settings.reward_scale

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maze_gym.arrays import Array, Bools
+from maze_gym.arrays import Array, Bools, Floats
 from maze_gym.errors import InputError
 
 from ..agent import Advice
@@ -97,3 +97,6 @@ class PPO(DeepAgent[PPOSettings]):
             "entropy": entropy,
             "gradient_norm": gradient_norm,
         }
+
+    def critic(self) -> Floats:
+        return self.values_by(self.value) / self.settings.reward_scale

@@ -104,5 +104,9 @@ class Reinforce(DeepAgent[ReinforceSettings]):
         mean_entropy = played.mean(entropy)
         return {"loss": policy_loss, "entropy": mean_entropy, "gradient_norm": gradient_norm}
 
+    def critic(self) -> Floats | None:
+        """Standardised returns have lost the rewards' scale."""
+        return self.values_by(self.baseline) if self.baseline and not self.statistics else None
+
     def inspect(self) -> Mapping[str, Floats]:
         return self.gradient_noise() if self.settings.check_gradient else {}

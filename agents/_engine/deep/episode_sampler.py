@@ -110,6 +110,7 @@ class EpisodeSampler(Sampler):
         trail = {
             name: np.empty((1, engine.settings.max_steps), kind) for name, kind in _TRAIL.items()
         }
+        trail = engine.stepper.keep(trail) if engine.stepper else trail
         numbers = {"gamma": engine.settings.gamma, "step_discount": self._step_discount}
         return {**trail, **numbers, "sums": engine.arrays["batch_sums"]}
 
@@ -129,7 +130,8 @@ class EpisodeSampler(Sampler):
         return record
 
     def _play_compiled(self, turn: Turn, seeds: Ints, until: int) -> None:
-        if not turn.fields:  # The trail is new, so an episode that Ctrl-C cut short is lost.
+        # The trail is new, so an episode that Ctrl-C cut short is lost.
+        if not (turn.fields or self._engine.stepper):
             self._engine.arrays["episode_in_play"][cohort.current().block] = 0
         done = self._run_compiled(turn, seeds, until, turn.deadline)
         if done < len(seeds):

@@ -1,0 +1,1 @@
+"""`maze-gym lab`: watch and steer learning in the browser."""

@@ -1,0 +1,208 @@
+"""An agent on one leg of a run. It trains as `train` does, by the generator of snapshots."""
+
+import time
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+
+from maze_gym import InputError
+from maze_gym.arrays import Array
+from maze_gym.maze import Position
+
+from ..._engine.recorder import Recorder
+from ..._engine.stepper import NO_EPISODE, TRAIL
+from ..._engine.storage import arrays_of, restore
+from ..._engine.tally import STATE, STEPS_TAKEN
+from ..._engine.training import recorded
+from ...agent import FIRST_SEED, Agent
+from ...deep import DeepAgent
+from ...experiment.files import FORMAT_VERSION
+from ...settings import Settings
+from ...step import Step
+from ...tabular import TabularAgent
+from .frames import Curve, Report, Values
+from .leg import NO_CURVE, Leg, State
+from .neural_steps import NeuralSteps
+from .tabular_steps import TabularSteps
+from .values import of_q, values_of
+
+MAX_AGENT_BYTES = 56 * 2**20
+
+_CALL_SECONDS = 0.005  # About how long one snapshot should take.
+_FIRST_CALL_STEPS = 16
+
+
+class Learning:
+    """A `Process`."""
+
+    unit: Literal["step", "sweep"] = "step"
+
+    def __init__(self, kind: type[Agent], exact_points: int | None, leg: Leg) -> None:
+        self.leg = leg
+        self.agent = agent = kind(leg.world.make(), **leg.settings)
+        if (size := sum(array.nbytes for array in agent.engine.arrays.values())) > MAX_AGENT_BYTES:
+            raise InputError(
+                f"this agent would take {size >> 20:,} MiB, and the lab's limit is "
+                f"{MAX_AGENT_BYTES >> 20} MiB; choose smaller sizes or a smaller world"
+            )
+        self._stepper = agent.engine.step_by_step()
+        self.recorder = Recorder(agent, exact_points)
+        self._steps_per_call = _FIRST_CALL_STEPS
+        self._steps: TabularSteps | NeuralSteps
+        if isinstance(agent, DeepAgent):
+            self._steps = NeuralSteps(agent, leg.world)
+        else:
+            assert isinstance(agent, TabularAgent)
+            self._steps = TabularSteps(agent, leg.world)
+        if leg.first:
+            self._skip_to(leg.first)
+
+    @property
+    def settings(self) -> Settings:
+        return self.agent.settings
+
+    @property
+    def position(self) -> int:
+        return self.agent.steps + self._length
+
+    @property
+    def x(self) -> int:
+        return self.agent.episode
+
+    @property
+    def planned(self) -> int:
+        return self.settings.episodes
+
+    @property
+    def finished(self) -> bool:
+        return self.x >= self.planned
+
+    def advance(self, steps: int, deadline: float, last_x: int | None = None) -> None:
+        stepper, last = self._stepper, self.position + steps
+        stepper.last_episode = NO_EPISODE if last_x is None else last_x
+        self.score()
+        while self.position < last and self.x < min(stepper.last_episode, self.planned):
+            stepper.steps_left = allowed = min(last - self.position, self._steps_per_call)
+            began = time.monotonic()
+            next(recorded(self.recorder))
+            now, taken = time.monotonic(), allowed - stepper.steps_left
+            if taken == self._steps_per_call or now - began > 2 * _CALL_SECONDS:
+                fitting = taken * _CALL_SECONDS / max(now - began, 1e-6)
+                self._steps_per_call = int(min(fitting, 4 * taken)) + _FIRST_CALL_STEPS
+            if not np.isfinite(self.agent.table).all():
+                self.agent.engine.check_finite()
+            self.score()
+            if now > deadline:
+                return
+
+    def score(self) -> None:
+        """At once where it is due, so that a position has one state however it was reached."""
+        if not self.recorder.finished and self.recorder.score_is_due:
+            next(recorded(self.recorder))
+
+    def explained_step(self) -> Report:
+        def take_step() -> Step:
+            self.advance(1, 0)
+            return self._stepper.last_step
+
+        return self._steps.explained(take_step)
+
+    def learned(self) -> bytes:
+        return self._steps.learned()
+
+    def state(self) -> State:
+        so_far = {name: one[:, : self._length] for name, one in self._so_far().items()}
+        arrays = arrays_of(self.agent, self.recorder) | self._stepper.log | so_far
+        return {name: array.copy() for name, array in arrays.items()}
+
+    def restore(self, state: State) -> None:
+        restore(state, FORMAT_VERSION, self.agent, self.recorder)
+        self.recorder.curves = {tag: one.copy() for tag, one in self.recorder.curves.items()}
+        _copy_into(self._stepper.log | self._so_far(), state)
+
+    def carried_to(self, leg: Leg) -> "Learning | None":
+        onward = leg.begin()
+        assert isinstance(onward, Learning)
+        own = {name: one[:, : self._length] for name, one in self._so_far().items()}
+        own |= self.agent.engine.arrays | self._stepper.log
+        targets = onward.agent.engine.arrays | onward._stepper.log | onward._so_far()
+        if own.keys() != targets.keys() or not all(_fits(own[k], targets[k]) for k in own):
+            return None
+        _copy_into(targets, own)
+        onward.score()
+        return onward
+
+    def trail(self) -> list[Position]:
+        world, log, length = self.leg.world, self._stepper.log["log_trail"][0], self._length
+        last = self._stepper.last_step
+        if length:
+            here = int(self.agent.engine.arrays["episode_in_play"][0, STATE])
+            length = length if last.length else 0  # An opened run has no log.
+        elif last.length:  # The walker stays where its episode ended, until the next step.
+            here, length = last.next_state, last.length
+        else:
+            return world.maze.starts if len(world.maze.starts) == 1 else []
+        steps = range(max(length - TRAIL, 0) + 1, length + 1)
+        return [*map(world.cell, log.take(steps, mode="wrap")), world.cell(here)]
+
+    @property
+    def is_in_an_episode(self) -> bool:
+        return self._length > 0
+
+    @property
+    def is_stranded(self) -> bool:
+        """Whether the walker is in mid-episode on what has become a block, a goal or a trap."""
+        state = int(self.agent.engine.arrays["episode_in_play"][0, STATE])
+        return self.is_in_an_episode and not self.leg.world.is_floor(state)
+
+    def values(self) -> Values:
+        agent, scorer, critic = self.agent, self.recorder.scorer, self.agent.critic()
+        assert scorer is not None
+        table, visits = agent.table, self._stepper.log["log_visits"][0]
+        policy = agent.probabilities(FIRST_SEED)[0]
+        by_critic = None if critic is None else ("The critic's V", critic, None)
+        learned = of_q(table) if agent.table_holds == "q" else by_critic
+        return values_of(self.leg.world, scorer.solution, policy, table, visits, learned)
+
+    def tags(self) -> list[str]:
+        return [tag for tag in self.recorder.curves if "/" in tag]
+
+    def curve(self, tag: str) -> Curve:
+        recorder, first = self.recorder, self.leg.first
+        if tag not in recorder.curves:
+            return NO_CURVE
+        edges, y = recorder.episodes, recorder.curves[tag].copy()
+        row = recorder.exact_rows[0]
+        if tag.startswith("episode/") and row + 1 < len(edges):  # This leg has part of a window.
+            y[row + 1] *= (edges[row + 1] - edges[row]) / (edges[row + 1] - first)
+        known = ~np.isnan(y)
+        return Curve(np.maximum(edges, first)[known].astype(float), y[known])
+
+    @property
+    def _length(self) -> int:
+        """Of the episode in play."""
+        return int(self.agent.engine.arrays["episode_in_play"][0, STEPS_TAKEN])
+
+    def _so_far(self) -> dict[str, Array]:
+        return {f"so_far/{name}": one for name, one in self._stepper.episode_so_far.items()}
+
+    def _skip_to(self, episode: int) -> None:
+        """The recorder begins here. Its exact points are close at first, where the agent adapts."""
+        recorder = self.recorder
+        row = int(np.searchsorted(recorder.episodes, episode, side="right")) - 1
+        rows = len(recorder.episodes) - 1 - row
+        points = min(recorder.exact_points, rows)
+        spare = [(rows - points) * at**2 // max(points, 1) ** 2 for at in range(points + 1)]
+        recorder.exact_rows = [row + at + extra for at, extra in enumerate(spare)]
+        recorder.arrays["row"][...], recorder.seed_curves = row, None
+
+
+def _fits(array: Array, target: Array) -> bool:
+    return array.ndim == target.ndim and bool(np.less_equal(array.shape, target.shape).all())
+
+
+def _copy_into(targets: Mapping[str, Array], arrays: Mapping[str, Array]) -> None:
+    """Each into the corner of a target that may be larger."""
+    for name, target in targets.items():
+        target[tuple(map(slice, arrays[name].shape))] = arrays[name]

@@ -1,0 +1,108 @@
+"""Move a process through its history. Training is repeatable, so the past is replayed."""
+
+import math
+import time
+
+from .frames import Report
+from .history import MAX_BYTES, Copy, History
+from .leg import Process
+
+FAR = 2**61  # A position that no run reaches.
+
+_COPY_SECONDS = 0.015  # The most training between copies, unless copying itself is slow.
+
+
+class Timeline:
+    def __init__(self, process: Process, max_bytes: int = MAX_BYTES) -> None:
+        self.history = History(max_bytes)
+        self._copy_seconds = _COPY_SECONDS
+        self.begin_leg(process)
+
+    def begin_leg(self, process: Process) -> None:
+        self.process, self.latest, self._unsaved_seconds = process, process.position, 0.0
+        self.history.begin_leg(process.position, process.leg, process.state())
+
+    @property
+    def earliest(self) -> int:
+        return self.history.copies[0].position
+
+    def forward(self, target: int, deadline: float, last_x: int | None = None) -> None:
+        """It passes into the next leg where it had done so before."""
+        while not self._has_reached(target, last_x):
+            process, began = self.process, time.monotonic()
+            onward = self.history.next_leg(process.position)
+            stop = min(target, onward.position) if onward else target
+            pause = min(deadline, began + self._copy_seconds)
+            process.advance(stop - process.position, pause, last_x)
+            self._arrive(began, onward)
+            if time.monotonic() > deadline:
+                return
+
+    def step(self) -> Report | None:
+        if self.process.finished:
+            return None
+        began, onward = time.monotonic(), self.history.next_leg(self.process.position)
+        report = self.process.explained_step()
+        self._arrive(began, onward)
+        return report
+
+    def go_to(self, target: int, deadline: float) -> None:
+        """It stops short if the replay from the nearest copy takes too long."""
+        copy = self.history.before(target)
+        if not copy.position <= self.process.position <= target:
+            if self.process.position == self.latest:
+                self._keep()
+            self.load(copy)
+        self.forward(target, deadline)
+
+    def seek(self, target: int, deadline: float) -> Report | None:
+        """As `go_to`, with the report of the step that led there."""
+        if target > self.earliest:
+            self.go_to(target - 1, deadline)
+            if self.process.position == target - 1:
+                return self.step()
+        self.go_to(target, 0)
+        return None
+
+    def next_update(self, deadline: float) -> int | None:
+        """The position after the next step that changes what was learned. It moves the process."""
+        learned, unchanged, stride = self.process.learned(), self.process.position, 1
+        changed: int | None = None
+        while changed is None or changed > unchanged + 1:
+            if changed is None and (self.process.finished or time.monotonic() > deadline):
+                return None
+            # Longer strides until one passes it, and then halves of that one.
+            if changed is None:
+                self.forward(unchanged + stride, deadline)
+            else:
+                self.go_to((unchanged + changed) // 2, math.inf)
+            if self.process.learned() != learned:
+                changed = self.process.position
+            else:
+                unchanged, stride = self.process.position, 2 * stride
+        return changed
+
+    def load(self, copy: Copy) -> None:
+        if copy.leg is not self.process.leg:
+            self.process = copy.leg.begin()
+        self.process.restore(copy.state)
+        self._unsaved_seconds = 0.0
+
+    def _has_reached(self, target: int, last_x: int | None) -> bool:
+        process = self.process
+        is_past = last_x is not None and process.x >= last_x
+        return is_past or process.finished or process.position >= target
+
+    def _arrive(self, began: float, onward: Copy | None) -> None:
+        self._unsaved_seconds += time.monotonic() - began
+        self.latest = max(self.latest, self.process.position)
+        if onward and onward.position == self.process.position:
+            self.load(onward)
+        elif self._unsaved_seconds >= self._copy_seconds:
+            self._keep()
+
+    def _keep(self) -> None:
+        process, began = self.process, time.thread_time()
+        self.history.keep(process.position, process.leg, process.state())
+        self._copy_seconds = max(_COPY_SECONDS, 10 * (time.thread_time() - began))
+        self._unsaved_seconds = 0.0

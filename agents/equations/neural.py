@@ -10,7 +10,6 @@ from ..deep.dqn import DQN
 from ..deep.ppo import PPO
 from ..deep.reinforce import Reinforce
 from ..explaining import Descent, Equation, Term, explains
-from .terms import discount
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -62,8 +61,8 @@ def dqn_loss(descent: Descent) -> Iterator[Equation]:
     symbols = "y = c × r + γ × Q_target(s',a')"
     terms = [
         Term("c", settings.reward_scale, "the scale of the rewards inside the network"),
-        _term("r", steps.rewards[worst], "the reward"),
-        discount(settings.gamma),
+        _term("r", steps.rewards[worst], "the reward; over several steps, their discounted sum"),
+        _term("γ", steps.discounts[worst], "the discount across those steps"),
         _term("Q_target(s',a')", own.futures[worst], "the next action's value; 0 at an end"),
     ]
     if settings.widen_gaps:

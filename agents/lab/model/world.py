@@ -5,6 +5,7 @@ Here a cell keeps its number for good: a new block's state is cut off, and a new
 the next number. So an agent's arrays only ever grow, and every state that they name stays right.
 """
 
+from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from maze_gym import InputError, Maze
 from maze_gym.arrays import Array, Floats, Ints
 from maze_gym.exact.tables import Env, observer_of, table_of
 from maze_gym.maze import Cell, Position
-from maze_gym.observations import Observer, OneHot, StateNumber
+from maze_gym.observations import Observer, make_observer
 from maze_gym.rules import NAMES, PLAIN
 from maze_gym.table import TransitionTable
 from maze_gym.table_env import TableEnv
@@ -82,12 +83,18 @@ class World:
             assert isinstance(core, TableEnv)
             table = _renumbered(table_of(env), own, self.states)
             fixed = {name: getattr(core, name) for name in ("maze", "rules", "action_mask")}
-            TableEnv.__init__(core, table, _seeing(observer, own, self.states), **fixed)
+            TableEnv.__init__(core, table, self._observer(), **fixed)
         return env
 
     def is_floor(self, state: int) -> bool:
         """Whether a walker can act there."""
         return self.maze.cells[self.cell(state)] in (Cell.FLOOR, Cell.START)
+
+    def _observer(self) -> Observer:
+        """Of a copy of the maze that goes by these numbers."""
+        maze, settings = copy(self.maze), self.settings
+        vars(maze).update(open=self.numbers >= 0, states=self.numbers, positions=self._cells)
+        return make_observer(settings.observation, maze, settings.radius, settings.picture_size)
 
     @cached_property
     def _cells(self) -> Ints:
@@ -122,25 +129,3 @@ def _renumbered(table: TransitionTable, own: Ints, states: int) -> TransitionTab
         success=spread(table.success, False),
         start_probability=spread(table.start_probability, 0),
     )
-
-
-def _seeing(observer: Observer, own: Ints, states: int) -> Observer:
-    if observer.kind == "features":
-        return _Renumbered(observer, own, states)
-    return StateNumber(states) if observer.kind == "state" else OneHot(states)
-
-
-class _Renumbered(Observer):
-    """A cell that is now a block looks like the maze's first."""
-
-    def __init__(self, observer: Observer, own: Ints, states: int) -> None:
-        super().__init__(states)
-        self.space, self._observer, self._own = observer.space, observer, own
-        self._in_maze = np.zeros(states, dtype=np.int64)
-        self._in_maze[own] = np.arange(len(own))
-
-    def __call__(self, states: Ints) -> Array:
-        return self._observer(self._in_maze[states])
-
-    def _guess_state(self, observation: Array) -> int:
-        return int(self._own[self._observer.state_of(observation)])

@@ -11,10 +11,10 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, flatten_space
 from numpy.typing import ArrayLike
 
-from .arrays import Array, Ints
+from .arrays import Array, Bools, Ints
 from .errors import InputError
 from .maze import Maze
-from .views import View, WholeView, make_view, view_options
+from .views import Local, View, WholeView, make_view, view_options
 
 ObservationName = Literal["state", "one-hot", "position", "grid", "local", "pixels"]
 
@@ -35,9 +35,9 @@ class Observer(ABC):
     def __call__(self, states: Ints) -> Array:
         """[n, *shape]: a new array with the observation of each of n states."""
 
-    @abstractmethod
     def _guess_state(self, observation: Array) -> int:
         """The state of a true observation. For any other array it may give anything."""
+        raise NotImplementedError
 
     def of_state(self, state: int) -> Array:
         return np.asarray(self(np.array([state]))[0])
@@ -70,6 +70,9 @@ class StateNumber(Observer):
 
     def __call__(self, states: Ints) -> Array:
         return np.array(states, dtype=np.int64)
+
+    def of_state(self, state: int) -> Array:
+        return np.array(state)
 
     def _guess_state(self, observation: Array) -> int:
         return int(observation)
@@ -127,25 +130,32 @@ class ScaledPosition(Observer):
         return int(self._state_at[row, column])
 
 
-class MazeInView(Observer):
-    """One maze in one of the views: "grid", "local" or "pixels"."""
+class InView(Observer):
+    """The states of some mazes in a view. `places` is [state, 3]: its maze, row and column."""
 
-    def __init__(self, maze: Maze, view: View) -> None:
-        super().__init__(len(maze.positions))
-        self.view, self.space, self._maze = view, view.space, maze
-        self.is_local = not isinstance(view, WholeView)
-        self._backdrops = view.backdrops(
-            maze.cells[None], maze.right_walls[None], maze.lower_walls[None]
-        )
-        self._backdrop = self._backdrops[0]
-        self._rows, self._columns = np.ascontiguousarray(maze.positions.T)
+    def __init__(self, view: View, mazes: tuple[Array, Bools, Bools], places: Ints) -> None:
+        super().__init__(len(places))
+        self.view, self.space, self.is_local = view, view.space, isinstance(view, Local)
+        self._backdrops, self._places = view.backdrops(*mazes), places
 
     def __call__(self, states: Ints) -> Array:
-        places = self._rows.take(states), self._columns.take(states)
-        return self.view.see(self._backdrops, np.zeros(len(states), np.intp), *places)
+        return self.view.see(self._backdrops, *self._places.take(states, axis=0).T)
 
     def of_state(self, state: int) -> Array:
-        return self.view.see_one(self._backdrop, self._rows.item(state), self._columns.item(state))
+        maze, row, column = self._places[state].tolist()
+        return self.view.see_one(self._backdrops[maze], row, column)
+
+    def flattened(self) -> Observer:
+        return Flattened(self)
+
+
+class MazeInView(InView):
+    """One maze as "grid", "local" or "pixels"."""
+
+    def __init__(self, maze: Maze, view: View) -> None:
+        arrays = maze.cells[None], maze.right_walls[None], maze.lower_walls[None]
+        super().__init__(view, arrays, np.pad(maze.positions, ((0, 0), (1, 0))))
+        self._maze = maze
 
     def _guess_state(self, observation: Array) -> int:
         if isinstance(self.view, WholeView):
@@ -167,9 +177,6 @@ class MazeInView(Observer):
         batches = in_batches(np.arange(self.states), self.space.shape)
         prints = np.concatenate([_fingerprints(self(states)) for states in batches])
         return np.unique(prints, return_index=True, return_inverse=True)
-
-    def flattened(self) -> Observer:
-        return Flattened(self)
 
 
 class Flattened(Observer):

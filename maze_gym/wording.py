@@ -1,5 +1,10 @@
 """Words for messages."""
 
+FULL_SIGHT = (
+    "The view is local, and regret is against the optimum with full sight, "
+    "which may be out of reach."
+)
+
 _MAX_LISTED = 4
 
 
@@ -12,3 +17,7 @@ def listed(noun: str, places: list[tuple[int, int]]) -> str:
     if len(places) > _MAX_LISTED:
         return f"{counted(len(places), noun)} from {places[0]} to {places[-1]}"
     return f"{noun}{'s' if places[1:] else ''} {' '.join(map(str, places))}"
+
+
+def percent(chance: float) -> str:
+    return f"{chance:.1%}" if chance == 0 or chance >= 0.001 else f"{100 * chance:.2g}%"

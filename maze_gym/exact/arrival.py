@@ -13,6 +13,7 @@ NEGLIGIBLE = 1e-9  # A smaller chance counts as none.
 _MOMENTS = 60
 _FEW_STEPS = 200  # Following this many costs less than trying to avoid it.
 _DENSE_STATES = 700
+_WORTH_DROPPING = 0.3  # Rebuild the matrix once only this share of its states still matter.
 _OVERHEAD = 5000  # Of one sparse product, in entries.
 
 
@@ -26,6 +27,8 @@ def chance_of_goal(chain: Chain, limit: int | None, effort: float = math.inf) ->
             unsure = _may_be_late(chain, chances, limit)
         if unsure.any():
             on_way = chain.reached_from(table.start_probability > 0) & (chances > 0)
+            if on_way.mean() > 0.5 and on_way[unsure].sum() > _DENSE_STATES:
+                on_way[:] = True  # Leaving a few out would only break up the diagonals.
             on_way[~unsure] = False
             moves = chain.moves[on_way.ravel()][:, on_way.ravel()]
             # The late episodes are those still under way at the limit that would go on to arrive.
@@ -72,8 +75,20 @@ def _after(steps: int, moves: sparse.csr_array, chances: Floats, effort: float) 
         return np.asarray(np.linalg.matrix_power(moves.toarray(), steps) @ chances)
     if work > effort:
         return np.full(size, np.nan)
+    # A chance of arriving late only falls, so a state where it is negligible can be dropped.
+    kept, product = np.arange(size), _quickest(moves)
     for step in range(steps):
-        chances = moves @ chances
-        if step % 16 == 0 and chances.max(initial=0) < NEGLIGIBLE / 10:
-            return np.zeros(size)
-    return chances
+        chances = product @ chances
+        if step % 16 == 0 and (matters := chances >= NEGLIGIBLE / 10).mean() < _WORTH_DROPPING:
+            kept, chances, moves = kept[matters], chances[matters], moves[matters][:, matters]
+            if not len(kept):
+                break
+            product = _quickest(moves)
+    return np.bincount(kept, chances, size).astype(float)
+
+
+def _quickest(moves: sparse.csr_array) -> sparse.csr_array | sparse.dia_array:
+    """Moves on a grid lie on a few diagonals, which multiply several times faster than rows."""
+    diagonals = len(np.unique(moves.indices - moves.tocoo().row))
+    is_banded = 0 < diagonals * moves.shape[0] <= 4 * moves.nnz and diagonals < 100
+    return moves.todia() if is_banded else moves

@@ -1,18 +1,24 @@
 """The exact worth of a policy."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Unpack, cast, overload
 
 import numpy as np
 
 from ..arrays import Floats
 from ..maze import Maze
+from ..sets.maze_set import MazeSet
 from .chain import Chain
 from .optimum import solve
 from .policies import as_probabilities, gamma_of
 from .questions import Questions
 from .scale import Scale
+from .set_options import SetOptions, refuse_for_one_maze, refuse_for_sets
 from .solution import Solution
-from .tables import AnyEnv
+from .tables import AnyEnv, is_set
+
+if TYPE_CHECKING:
+    from .set_report import SetEvaluation
 
 _FAINT = 1e-200
 
@@ -31,16 +37,37 @@ class Evaluation:
     visits: Floats = field(repr=False)  # Steps taken from each state. They add up to mean_steps.
 
 
-def evaluate(
+@overload
+def evaluate(  # type: ignore[overload-overlap]  # An env's type does not say if it has a set.
     env: AnyEnv | Maze, policy: object, gamma: float | None = None, horizon: int | None = None
-) -> Evaluation:
+) -> Evaluation: ...
+@overload
+def evaluate(
+    env: AnyEnv | MazeSet, policy: object, gamma: float | None = None, **on_set: Unpack[SetOptions]
+) -> "SetEvaluation": ...
+def evaluate(
+    env: AnyEnv | Maze | MazeSet,
+    policy: object,
+    gamma: float | None = None,
+    horizon: int | None = None,
+    **on_set: Unpack[SetOptions],
+) -> "Evaluation | SetEvaluation":
     """Evaluate a policy exactly. An env's time limit plays no part unless given as `horizon`.
 
     `policy` is a [state, action] array of probabilities, an array of actions, one of our agents
-    (its first seed, exploration included), a PyTorch module, a `Categorical`, or a function from
-    an observation to an action or to probabilities. `gamma` is the agent's own, or else as
-    for `solve`.
+    (its first seed, exploration included), a PyTorch module, a `Categorical`, a model with
+    Stable-Baselines3's `predict`, or a function from an observation to an action or to
+    probabilities. `gamma` is the agent's own, or else as for `solve`.
+
+    A `MazeSet`, or an env of one, is scored maze by maze, and takes the `SetOptions`.
     """
+    if is_set(env):
+        from .on_sets import score_set  # It loads numba.
+
+        refuse_for_sets(horizon=horizon)
+        return score_set(cast("AnyEnv | MazeSet", env), policy, gamma, **on_set)
+    refuse_for_one_maze(on_set)
+    env = cast("AnyEnv | Maze", env)
     solution = solve(env, gamma_of(policy) if gamma is None else gamma, horizon)
     return evaluate_against(solution, as_probabilities(policy, Questions(env, solution.table)))
 

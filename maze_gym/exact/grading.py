@@ -1,6 +1,6 @@
 """Judge a policy, a Q-table or a critic against the exact answer."""
 
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack, cast, overload
 
 import numpy as np
 
@@ -8,16 +8,21 @@ from ..arrays import Bools, Floats
 from ..drawing.chart import toy_text_chart
 from ..errors import InputError, checked_number
 from ..maze import Maze
+from ..sets.maze_set import MazeSet
 from .estimates import WorstError, as_q_table, as_state_values, errors, presence, worst_error
 from .evaluation import Evaluation, evaluate_against
 from .optimum import near_best, solve
 from .policies import as_probabilities, best_actions, evenly, gamma_of
 from .questions import Questions
 from .report import Grade
+from .set_options import SetOptions, refuse_for_one_maze, refuse_for_sets
 from .solution import Solution
-from .tables import AnyEnv, maze_of, time_limit
+from .tables import AnyEnv, is_set, maze_of, time_limit
 from .ties import meets_ties
 from .verdict import TOLERANCE, Standard, usual_tolerance
+
+if TYPE_CHECKING:
+    from .set_report import SetGrade
 
 _FLOAT32_TIE = 1e-6
 
@@ -30,8 +35,28 @@ class _Options(TypedDict, total=False):
     value_tolerance: float | None
 
 
-def grade(
+class _AllOptions(_Options, SetOptions):
+    pass
+
+
+@overload
+def grade(  # type: ignore[overload-overlap]  # An env's type does not say if it has a set.
     env: AnyEnv | Maze,
+    policy: object = None,
+    gamma: float | None = None,
+    **options: Unpack[_Options],
+) -> Grade: ...
+@overload
+def grade(
+    env: AnyEnv | MazeSet,
+    policy: object,
+    gamma: float | None = None,
+    *,
+    tolerance: float | None = None,
+    **on_set: Unpack[SetOptions],
+) -> "SetGrade": ...
+def grade(
+    env: AnyEnv | Maze | MazeSet,
     policy: object = None,
     gamma: float | None = None,
     *,
@@ -40,7 +65,8 @@ def grade(
     observations: object = None,
     tolerance: float | None = None,
     value_tolerance: float | None = None,
-) -> Grade:
+    **on_set: Unpack[SetOptions],
+) -> "Grade | SetGrade":
     """Grade a policy (in any form that `evaluate` takes), Q-values, or both.
 
     The policy must be optimal from every start. Without one, the greedy policy of `q_values`
@@ -48,7 +74,18 @@ def grade(
     `q_values` must match Q* where their greedy policy goes, and a critic's `values` the policy's
     own, to within `value_tolerance`: by default the `tolerance` given, or 1%.
     `gamma` is that of one of our agents, or else the world's own, or else 0.95.
+
+    On a `MazeSet`, or an env of one, a policy must be optimal in every maze.
     """
+    if is_set(env):
+        from .on_sets import score_set  # It loads numba.
+
+        refuse_for_sets(q_values=q_values, values=values, observations=observations)
+        refuse_for_sets(value_tolerance=value_tolerance)
+        source = cast("AnyEnv | MazeSet", env)
+        return cast("SetGrade", score_set(source, policy, gamma, True, tolerance, **on_set))
+    refuse_for_one_maze(on_set)
+    env = cast("AnyEnv | Maze", env)
     if policy is None and q_values is None:
         raise InputError("give a policy, or a Q-table as q_values=")
     if value_tolerance is None:
@@ -102,14 +139,14 @@ def grade(
 
 
 def assert_optimal(
-    env: AnyEnv | Maze,
+    env: AnyEnv | Maze | MazeSet,
     policy: object = None,
     gamma: float | None = None,
-    **options: Unpack[_Options],
+    **options: Unpack[_AllOptions],
 ) -> None:
     """For tests: as `grade`, and a failure raises AssertionError with the report."""
     __tracebackhide__ = True
-    result = grade(env, policy, gamma, **options)
+    result = grade(env, policy, gamma, **options)  # type: ignore[call-overload]
     if not result.passed:
         raise AssertionError(str(result))
 

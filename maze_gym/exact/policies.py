@@ -1,6 +1,7 @@
 """Every form of policy that users have, as one [state, action] array of probabilities."""
 
 from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 from scipy.special import softmax
@@ -8,7 +9,11 @@ from scipy.special import softmax
 from ..arrays import Array, Bools, Floats, Ints, row_max
 from ..errors import InputError
 from ..table import TransitionTable
-from .questions import Questions, as_array, is_module
+from .predictors import Predictor, as_predictor
+from .questions import HOW_TO_PLAY, Questions, as_array, is_module
+
+if TYPE_CHECKING:
+    from torch import nn
 
 _ROUNDING = 1e-4  # Allowed in a row's sum, as float32 and printed tables have it.
 # Of a function that returns actions. One that strays on 1% of calls escapes 2 times in a billion.
@@ -53,9 +58,12 @@ def as_probabilities(policy: object, questions: Questions) -> Floats:
         policy = probabilities()[0]
     elif isinstance(policy, Mapping):
         by_state = [policy.get(state, 0) for state in questions.states.tolist()]
-        policy = _rows([as_array(entry, "a policy").ravel() for entry in by_state], questions)
-    elif callable(policy):
-        policy = _tabulate(policy, questions)
+        answers = [as_array(entry, "a policy").ravel() for entry in by_state]
+        policy = _rows(answers, questions.states, table)
+    elif sees_every_cell(policy):
+        policy = _from_logits(questions.ask_every_cell(policy), questions.states)
+    elif callable(respondent := as_predictor(policy) or policy):
+        policy = _tabulate(respondent, questions)
     array = as_array(policy, "a policy")
     shape = table.states, table.actions
     if array.shape == shape[:1]:
@@ -71,15 +79,13 @@ def as_probabilities(policy: object, questions: Questions) -> Floats:
 def checked_chances(array: Floats, table: TransitionTable) -> Floats:
     """[state, action], with rows that add up to exactly 1. Those of goals and traps are ignored."""
     array = np.where(table.terminal[:, None], 1 / table.actions, array)
-    sums = array.sum(axis=1, keepdims=True)
-    wrong = ~((array >= 0) & (abs(sums - 1) <= _ROUNDING)).all(axis=1)
-    if wrong.any():
+    if (wrong := ~_are_chances(array)).any():
         state = wrong.argmax()
         raise InputError(
             f"the policy's row for state {state}, {array[state].tolist()}, is not probabilities "
             "that add up to 1; for a Q-table, call grade(env, q_values=table)"
         )
-    return np.asarray(array / sums)
+    return np.asarray(array / array.sum(axis=1, keepdims=True))
 
 
 def _one_hot(actions: Floats, count: int) -> Floats:
@@ -88,44 +94,71 @@ def _one_hot(actions: Floats, count: int) -> Floats:
     return np.eye(count).take(actions.astype(int), axis=0)
 
 
+def sees_every_cell(policy: object) -> "TypeGuard[nn.Module]":
+    return is_module(policy) and getattr(policy, "every_cell", False) is True
+
+
+def chances_of(answers: Floats, actions: int, source: object = None) -> Floats:
+    """[answer, action], from rows that each hold an action, chances, or a module's logits."""
+    if answers.shape[1] == 1:
+        return _one_hot(answers[:, 0], actions)
+    rows = _from_logits(answers, np.arange(len(answers))) if is_module(source) else answers
+    if rows.shape[1] != actions or not _are_chances(rows).all():
+        raise InputError(
+            f"the policy must give one action or {actions} probabilities, not {answers[0].tolist()}"
+        )
+    return rows
+
+
 def _tabulate(policy: Callable[..., object], questions: Questions) -> Floats:
-    """Asks more than once, as a sample of a random policy would be graded as if it were all."""
+    """Asks again in another order, since a sample of a random policy would be graded as if it were
+    all, and a policy with memory as if it had none."""
+    states, table = questions.states, questions.table
 
-    def ask() -> Floats:
-        rows = _rows(questions.ask(policy, "the policy"), questions)
-        return _from_logits(rows, questions.states) if is_module(policy) else rows
+    def ask(again: Ints | None = None) -> Floats:
+        asked = states if again is None else again
+        rows = _rows(questions.ask(policy, "the policy", again), asked, table)
+        return _from_logits(rows, asked) if is_module(policy) else rows
 
-    rows = ask()
+    rows, random = ask(), np.random.default_rng(0)
+    is_batched = is_module(policy) or isinstance(policy, Predictor)
+    sample = questions.batches(states)[0] if is_batched else states
+    rounding = _ROUNDING if is_batched else 1e-6  # A row's place in a batch can change it.
     may_be_a_sample = (rows == 1).any()
-    for _ in range(max(_CALLS // max(len(questions.states), 1), 1) if may_be_a_sample else 1):
-        same = np.isclose(rows, ask(), rtol=0, atol=1e-6, equal_nan=True).all(axis=1)
-        if not same.all():
+    for _ in range(max(_CALLS // max(len(sample), 1), 1) if may_be_a_sample else 1):
+        again = random.permutation(sample)
+        close = np.isclose(rows[again], ask(again)[again], rtol=0, atol=rounding, equal_nan=True)
+        if not (same := close.all(axis=1)).all():
             raise InputError(
-                f"the policy gave two different actions or chances for state {same.argmin()}; one "
-                "sample of a random policy is not the policy, so return its probabilities or make "
-                "it deterministic" + (", as eval() does for dropout" if is_module(policy) else "")
+                f"the policy gave two different actions or chances for state {again[~same].min()}; "
+                "one sample of a random policy is not the policy, so return its probabilities or "
+                f"make it deterministic{', as eval() does for dropout' * is_module(policy)}. "
+                + HOW_TO_PLAY
             )
     return rows
 
 
-def _rows(answers: list[Floats], questions: Questions) -> Floats:
+def _rows(answers: list[Floats], asked: Ints, table: TransitionTable) -> Floats:
     """[state, action], from an action or a row for each state that was asked about."""
-    table, sizes = questions.table, np.array([len(answer) for answer in answers])
+    sizes = np.fromiter(map(len, answers), int)
     if (wrong := (sizes != 1) & (sizes != table.actions)).any():
         raise InputError(
-            f"for state {questions.states[wrong][0]} the policy gave {sizes[wrong][0]} numbers; "
+            f"for state {asked[wrong][0]} the policy gave {sizes[wrong][0]} numbers; "
             f"it must give one action or {table.actions} probabilities"
         )
     rows, single = np.zeros((table.states, table.actions)), sizes == 1
-    actions = np.array([answer[0] for answer in answers])[single]
-    rows[questions.states[single]] = _one_hot(actions, table.actions)
-    if not single.all():
-        rows[questions.states[~single]] = [answer for answer in answers if len(answer) > 1]
+    numbers = np.concatenate([np.empty(0), *answers])
+    rows[asked[single]] = _one_hot(numbers[single.repeat(sizes)], table.actions)
+    rows[asked[~single]] = numbers[~single.repeat(sizes)].reshape(-1, table.actions)
     return rows
+
+
+def _are_chances(rows: Floats) -> Bools:
+    return np.asarray((rows >= 0).all(axis=1) & (abs(rows.sum(axis=1) - 1) <= _ROUNDING))
 
 
 def _from_logits(rows: Floats, asked: Ints) -> Floats:
     """Rows that are already probabilities are not put through a softmax."""
-    if (rows >= 0).all() and (abs(rows[asked].sum(axis=1) - 1) <= _ROUNDING).all():
+    if _are_chances(rows[asked]).all():
         return rows
     return np.asarray(softmax(rows, axis=1))

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, row_max
 from ..drawing.chart import Chart
 from ..maze import Action, Maze, Position
-from ..wording import counted
+from ..wording import FULL_SIGHT, counted, percent
 from .arrival import chance_of_goal
 from .chain import Chain
 from .estimates import WorstError
@@ -19,11 +19,6 @@ from .verdict import TOLERANCE, Fault, Standard
 
 if TYPE_CHECKING:
     from PIL import Image
-
-FULL_SIGHT = (
-    "The view is local, and regret is against the optimum with full sight, "
-    "which may be out of reach."
-)
 
 _MISTAKES_SHOWN = 5
 _EFFORT = 1e9  # Multiplications to spend on a figure that no verdict needs.
@@ -181,8 +176,8 @@ class Grade:
             return [f"From {start}, it is not optimal if its ties fall badly."]
         if fault == Fault.MISSES_GOAL:
             return [
-                f"From {start}, it reaches a goal in {_percent(self._chances[at])} of episodes, "
-                f"and the optimum in {_percent(standard.best_chances[at])}."
+                f"From {start}, it reaches a goal in {percent(self._chances[at])} of episodes, "
+                f"and the optimum in {percent(standard.best_chances[at])}."
             ]
         if fault == Fault.DAWDLES:
             return [f"From {start}, it takes more steps than the optimum, though they are free."]
@@ -209,14 +204,14 @@ class Grade:
         if not table.has_goal:
             return f"With no time limit, {length}."
         if limit is None:
-            return f"It reaches a goal in {_percent(result.success)} of episodes; {length}."
+            return f"It reaches a goal in {percent(result.success)} of episodes; {length}."
         if np.isnan(chance := float(self._chances @ table.start_probability[table.starts])):
             return (
-                f"With no time limit, it reaches a goal in {_percent(result.success)} of episodes "
+                f"With no time limit, it reaches a goal in {percent(result.success)} of episodes "
                 f"and {length}."
             )
         return (
-            f"It reaches a goal in {_percent(chance)} of episodes within the time limit of "
+            f"It reaches a goal in {percent(chance)} of episodes within the time limit of "
             f"{counted(limit, 'step')}. With no limit, {length}."
         )
 
@@ -268,7 +263,3 @@ class Grade:
         from ..drawing.picture import encode_png
 
         return encode_png(self.picture())
-
-
-def _percent(chance: float) -> str:
-    return f"{chance:.1%}" if chance == 0 or chance >= 0.001 else f"{100 * chance:.2g}%"

@@ -13,6 +13,7 @@ from .arrival import chance_of_goal
 from .chain import Chain
 from .optimum import solve_table
 from .policies import best_actions, checked_chances, evenly
+from .scale import wandering_value
 from .verdict import Standard
 
 
@@ -64,6 +65,11 @@ class SetScorer:
                 share = lost / abs(self.mean_by_maze(solution.scaled_values[starts] * weights))
         return regret, np.select([lost == 0, np.isinf(lost)], [0.0, np.inf], share)
 
+    def keeps_value(self, regret: Floats, tolerance: float) -> Bools:
+        """[maze]: as `Standard.keeps_value`, for a regret that was estimated."""
+        gain = self.optimum - wandering_value(self.table, self.solution.gamma)
+        return np.asarray(regret <= tolerance * np.fmin(abs(self.optimum), abs(gain)))
+
     @cached_property
     def optimum(self) -> Floats:
         """[maze]: the optimal value."""
@@ -88,8 +94,7 @@ class SetScorer:
         stack, array = self.stack, np.asarray(given)
         by_cell, by_state = (len(stack), 4, *stack.shape), (self.table.states, 4)
         if array.shape == by_cell:
-            mazes, rows, columns = stack.places.T
-            array = array[mazes, :, rows, columns]
+            array = stack.by_state(array)
         elif array.shape != by_state:
             raise InputError(f"expected an array of {by_cell} or {by_state}, not {array.shape}")
         return array.astype(float, copy=False)

@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..maze import Maze
 from ..mdp import Lists, table_from_lists
 from ..observations import Observer, StateNumber
+from ..sets.maze_set import MazeSet
 from ..table import TransitionTable
 from ..table_env import TableEnv
 from ..time_limits import FittingTimeLimit
@@ -73,13 +74,28 @@ def table_of(env: AnyEnv | Maze) -> TransitionTable:
             "Mazes-v0 has another maze in each episode, so no one transition table is true of it; "
             'for one of its mazes, use gymnasium.make("Maze-v0", maze=env.unwrapped.maze_set[0])'
         )
-    if not (_copies(env) if isinstance(env, VectorEnv) else hasattr(env.unwrapped, "P")):
+    if not (copies_of(env) if isinstance(env, VectorEnv) else hasattr(env.unwrapped, "P")):
         name = type(env.unwrapped).__name__
         raise InputError(f"{name} has no transition table `P` to compute from")
-    for layer in layers(env):
-        if change := _change_made_by(layer):
-            raise InputError(f"the transition table may be untrue of this env, because {change}")
+    check_unchanged(env)
     return _shared_table(env) if isinstance(env, VectorEnv) else _own_table(env.unwrapped)
+
+
+def check_unchanged(env: AnyEnv) -> None:
+    if change := next(filter(None, map(_change_made_by, layers(env))), None):
+        raise InputError(f"the transition table may be untrue of this env, because {change}")
+
+
+def is_set(env: object) -> bool:
+    """Whether it is a `MazeSet` or an env of one. It goes by attribute, as that env loads numba."""
+    if isinstance(env, VectorEnv):
+        return any(map(is_set, copies_of(env)[:1]))
+    is_env = isinstance(env, gymnasium.Env)
+    return hasattr(cast(Env, env).unwrapped, "maze_set") if is_env else isinstance(env, MazeSet)
+
+
+def is_flattened(env: AnyEnv) -> bool:
+    return any(map(_flattens, layers(env)))
 
 
 def observer_of(env: AnyEnv | Maze) -> Observer:
@@ -87,12 +103,12 @@ def observer_of(env: AnyEnv | Maze) -> Observer:
     if isinstance(env, Maze):
         return StateNumber(len(env.positions))
     if isinstance(env, VectorEnv):
-        observer = observer_of(_copies(env)[0])
+        observer = observer_of(copies_of(env)[0])
     elif isinstance(env.unwrapped, MazeEnv):
         observer = env.unwrapped.observer
     else:
         observer = StateNumber(_count(env.unwrapped.observation_space))
-    return observer.flattened() if any(map(_flattens, layers(env))) else observer
+    return observer.flattened() if is_flattened(env) else observer
 
 
 def state_reader(env: Env) -> Callable[[ArrayLike], int]:
@@ -111,12 +127,12 @@ def maze_of(env: AnyEnv | Maze) -> Maze | None:
     if isinstance(env, Maze):
         return env
     if isinstance(env, VectorEnv):
-        mazes = set(map(maze_of, _copies(env)))
+        mazes = set(map(maze_of, copies_of(env)))
         return mazes.pop() if len(mazes) == 1 else None
     return env.unwrapped.maze if isinstance(env.unwrapped, MazeEnv) else None
 
 
-def usual_gamma(env: AnyEnv | Maze) -> float:
+def usual_gamma(env: AnyEnv | Maze | MazeSet) -> float:
     """The γ of the env's world file, or else 0.95."""
     maze = maze_of(env) if isinstance(env, Maze | gymnasium.Env | VectorEnv) else None
     return 0.95 if maze is None or maze.rules.gamma is None else maze.rules.gamma
@@ -129,7 +145,7 @@ def time_limit(env: AnyEnv | Maze) -> int | None:
     if isinstance(env, VectorEnv):
         if not isinstance(env.unwrapped, SyncVectorEnv | AsyncVectorEnv):
             return getattr(env.unwrapped, "time_limit", None)
-        limits = set(map(time_limit, _copies(env)))
+        limits = set(map(time_limit, copies_of(env)))
         if len(limits) > 1:
             raise InputError("the copies in this vector env have different time limits")
         return limits.pop()
@@ -174,7 +190,7 @@ def layers(env: AnyEnv) -> Iterator[AnyEnv]:
     yield env
 
 
-def _copies(env: VectorEnv[Any, Any, Any]) -> list[Env]:
+def copies_of(env: VectorEnv[Any, Any, Any]) -> list[Env]:
     """Single envs that between them act as every copy does; none if we cannot tell."""
     core = env.unwrapped
     if isinstance(core, SyncVectorEnv):
@@ -182,12 +198,12 @@ def _copies(env: VectorEnv[Any, Any, Any]) -> list[Env]:
     if isinstance(core, AsyncVectorEnv):  # Its own are in other processes, so make them again.
         return [make() for make in dict.fromkeys(core.env_fns)]
     # Ours goes by its attribute, as importing the class would load numba.
-    single_env = getattr(core, "single_env", None)
-    return [single_env] if isinstance(single_env, TableEnv) else []
+    single_env = cast(Env, getattr(core, "single_env", None))
+    return [single_env] if isinstance(single_env, TableEnv) or is_set(single_env) else []
 
 
 def _shared_table(env: VectorEnv[Any, Any, Any]) -> TransitionTable:
-    copies = _copies(env)
+    copies = copies_of(env)
     table, *others = map(table_of, copies)
     _check_alike(table, others)
     if isinstance(running := env.unwrapped, AsyncVectorEnv):  # Were they made again alike?
@@ -230,6 +246,8 @@ def _change_made_by(layer: AnyEnv) -> str | None:
         if isinstance(layer, gymnasium.Wrapper | VectorWrapper):
             if not _flattens(layer) and not _listed(owners[0], _WATCHERS):
                 return f"the wrapper {name} can change observations, actions or rewards"
+        elif _package(owners[0]) == "maze_gym":
+            continue
         # Above the class that made the table there is only `gymnasium.Env`.
         elif len(owners) > 2 and _package(owners[-2]) in ("gymnasium", "maze_gym"):
             return f"{name} overrides the {method} method of {owners[-2].__name__}"

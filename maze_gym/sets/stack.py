@@ -101,6 +101,11 @@ class MazeStack:
         """[maze + 1]: maze i has the states of `maze` from entry i up to entry i + 1."""
         return np.searchsorted(self.places[:, 0], np.arange(len(self) + 1))
 
+    def by_state(self, by_cell: Array) -> Array:
+        """[state, number], from [maze, number, row, column]."""
+        mazes, rows, columns = self.places.T
+        return np.asarray(by_cell[mazes, :, rows, columns])
+
     def __repr__(self) -> str:
         return f"<MazeStack of {len(self):,} mazes in {self.shape[0]} x {self.shape[1]} cells>"
 

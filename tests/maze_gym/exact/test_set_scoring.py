@@ -2,7 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from maze_gym import InputError, Scorer, evaluate, grade, load_maze, solve
+from maze_gym import InputError, MazeSet, Scorer, evaluate, grade, load_maze, solve
 from maze_gym.exact.set_scoring import SetScorer
 from maze_gym.rules import PLAIN
 from maze_gym.sets.stack import MazeStack
@@ -77,3 +77,15 @@ def test_refuses_what_is_no_policy():
         scorer.score(np.ones((3, 4)))
     with pytest.raises(InputError, match="is not probabilities"):
         scorer.score(np.ones((2, 4)))
+
+
+def test_success_under_a_long_limit_where_some_mazes_finish_early():
+    stack = MazeSet("wilson:12x12").stack(range(8))
+    scorer = SetScorer(stack, time_limit=300)
+    policy = np.random.default_rng(0).dirichlet(np.full(4, 5), scorer.table.states)
+    policy += 5 * scorer.direct_moves * (stack.places[:, :1] > 1)
+    policy /= policy.sum(axis=1, keepdims=True)
+    stepped = [evaluate(stack[at], policy[scorer.states_of(at)], horizon=300) for at in range(8)]
+    success = scorer.score(policy).success
+    assert success == pytest.approx([one.success for one in stepped], abs=1e-8)
+    assert success[:2].max() < 0.9 and success[2:].min() > 0.999

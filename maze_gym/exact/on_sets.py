@@ -1,0 +1,200 @@
+"""`evaluate` and `grade` for a set of mazes: exactly where that can be done, else by rollouts."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from ..arrays import Array, Floats, Ints
+from ..errors import InputError, checked_integer, checked_number
+from ..sets.maze_set import MazeSet
+from ..sets.stack import MazeStack
+from ..views import Local
+from .policies import as_probabilities, follow, gamma_of, sees_every_cell
+from .predictors import as_predictor
+from .questions import Questions, as_array
+from .rollouts import Rollouts, Walk
+from .set_report import WORST_KEPT, Case, SetEvaluation, SetGrade
+from .set_scoring import SetScorer
+from .set_task import SetTask
+from .tables import AnyEnv, usual_gamma
+from .verdict import TOLERANCE, usual_tolerance
+
+MAX_MAZES = MAX_EPISODES = 10**6
+
+_MAZES = 1000  # Of a set that has no end.
+_EPISODES = 1000  # The fewest to play in all, unless told otherwise.
+_Z = 1.96  # For 95% intervals.
+
+
+class _Part(NamedTuple):
+    """The scores of one stack."""
+
+    columns: dict[str, Array]
+    show: Callable[[int], tuple[Floats | None, list[int]]]  # A maze's policy and path.
+    tolerance: float
+    regrets: Floats | None = None  # [maze, episode]
+
+
+def score_set(
+    source: MazeSet | AnyEnv,
+    policy: object,
+    gamma: float | None,
+    grades: bool = False,
+    tolerance: float | None = None,
+    /,
+    mazes: int | None = None,
+    episodes: int | None = None,
+    seed: int = 0,
+) -> SetEvaluation:
+    task = SetTask.of(source)
+    gamma = gamma_of(policy) if gamma is None else gamma
+    gamma = usual_gamma(source) if gamma is None else gamma
+    count = task.mazes.size or _MAZES
+    count = count if mazes is None else checked_integer("mazes", mazes, 1, MAX_MAZES)
+    if episodes is not None:
+        episodes = checked_integer("episodes", episodes, 1, max(MAX_EPISODES // count, 1))
+    elif _has_memory(policy, task):
+        episodes = math.ceil(_EPISODES / count)
+    if episodes and task.time_limit is None:
+        raise InputError("rollouts need a time limit, so make the env with max_episode_steps")
+    if tolerance is not None:
+        tolerance = checked_number("tolerance", tolerance, 0)
+    random = np.random.default_rng(checked_integer("seed", seed))
+
+    columns: list[dict[str, Array]] = []
+    ranked: list[tuple[tuple[float, float, int], Case]] = []
+    regrets, allowed = [], 0.0
+    for numbers, stack in task.parts(count):
+        scorer = SetScorer(stack, task.rules, gamma, task.time_limit)
+        questions = Questions(stack, scorer.table, observer=task.observer(stack))
+        if episodes:
+            rollouts = Rollouts(scorer, questions, random)
+            walks = _walks(policy, task, questions, rollouts, rollouts.starts(episodes))
+            part = _estimated(scorer, rollouts, walks, episodes, tolerance)
+        else:
+            part = _exact(scorer, _tabulated(policy, task, questions), grades, tolerance)
+        names = {"number": numbers, "maze": np.array(stack.names), "optimum": scorer.optimum}
+        columns.append(names | part.columns)
+        ranked = sorted([*ranked, *_worst(part, numbers, stack)], key=lambda pair: pair[0])
+        ranked, allowed = ranked[:WORST_KEPT], max(allowed, part.tolerance)
+        regrets += [] if part.regrets is None else [part.regrets]
+
+    kept = [name for name in columns[0] if grades or name != "passed"]
+    by_maze = {name: np.concatenate([part[name] for part in columns]) for name in kept}
+    intervals = _intervals(by_maze, np.concatenate(regrets)) if regrets else {}
+    worst, is_local = [case for _, case in ranked], isinstance(task.view, Local)
+    found = by_maze, worst, gamma, task.time_limit, is_local, episodes, intervals
+    return SetGrade(*found, allowed) if grades else SetEvaluation(*found)
+
+
+def _has_memory(policy: object, task: SetTask) -> bool:
+    """It says so by returning a state from `predict`, or by having a `reset` method."""
+    if predictor := as_predictor(policy):
+        first = task.observer(task.mazes.stack([0]))(np.zeros(1, int))
+        return predictor(first, None, begins=True)[1] is not None
+    return callable(policy) and callable(getattr(policy, "reset", None))
+
+
+def _tabulated(policy: object, task: SetTask, questions: Questions) -> Floats:
+    """[state, action]"""
+    if callable(policy) or as_predictor(policy):
+        return as_probabilities(policy, questions)
+    space, stack = task.view.space, questions.stack
+    if not isinstance(space, Discrete):
+        if not hasattr(policy, "probabilities_in"):
+            raise InputError(
+                "on a set, a policy is a function of an observation, a module, a model with "
+                'predict or one of our neural agents; a table needs the observation "state"'
+            )
+        return as_array(policy.probabilities_in(stack, task.view), "the agent's policy")
+    if hasattr(policy, "probabilities"):
+        policy = policy.probabilities()[0]
+    if isinstance(policy, Mapping):
+        policy = [policy.get(cell, 0) for cell in range(space.n)]
+    by_cell = as_array(policy, "a policy")
+    if by_cell.shape[:1] != (space.n,):
+        raise InputError(f"a table must have a row for each of the {space.n:,} cells")
+    return as_probabilities(by_cell[task.view.see(by_cell, *stack.places.T)], questions)
+
+
+def _walks(
+    policy: object, task: SetTask, questions: Questions, rollouts: Rollouts, starts: Ints
+) -> Iterator[Walk]:
+    if predictor := as_predictor(policy):
+        return rollouts.of_predictor(predictor, starts)
+    if callable(policy) and not sees_every_cell(policy):
+        return rollouts.of_function(policy, starts)
+    return rollouts.of_table(_tabulated(policy, task, questions), starts)
+
+
+def _exact(scorer: SetScorer, chances: Floats, grades: bool, tolerance: float | None) -> _Part:
+    scores = scorer.score(chances)
+    names = "regret", "relative_regret", "greedy_regret", "success", "shortest"
+    columns = {name: getattr(scores, name) for name in names}
+    if tolerance is None:
+        is_greedy = np.isin(scores.policy[~scorer.table.terminal], (0, 1)).all()
+        tolerance = usual_tolerance(scorer.solution, bool(is_greedy))
+    if grades:
+        columns["passed"] = scores.passed(tolerance)
+
+    def show(maze: int) -> tuple[Floats, list[int]]:
+        states = scorer.states_of(maze)
+        # Of its greedy moves, those that stray: they are why it is not counted as shortest.
+        actions = (scores.greedy[states] * (2 - scorer.direct_moves[states])).argmax(axis=1)
+        table = MazeStack.of([scorer.stack[maze]], [""]).table()
+        return scores.policy[states], follow(table, actions)
+
+    return _Part(columns, show, tolerance)
+
+
+def _estimated(
+    scorer: SetScorer,
+    rollouts: Rollouts,
+    walks: Iterator[Walk],
+    episodes: int,
+    tolerance: float | None,
+) -> _Part:
+    results, paths = [], []
+    for first_state in scorer.stack.first_states[:-1]:
+        own = list(islice(walks, episodes))
+        results.append([(rollouts.regret(w), w.arrived, rollouts.is_shortest(w)) for w in own])
+        paths.append(own[np.argmax([result[0] for result in results[-1]])].states - first_state)
+    regrets, arrivals, shortest = np.array(results).transpose(2, 0, 1)
+    regret = regrets.mean(axis=1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = np.where(regret == 0, 0.0, regret / abs(scorer.optimum))
+    columns = {"regret": regret, "relative_regret": share}
+    columns |= {"success": arrivals.mean(axis=1), "shortest": shortest.mean(axis=1)}
+    tolerance = TOLERANCE if tolerance is None else tolerance
+    columns["passed"] = scorer.keeps_value(regret, tolerance) & arrivals.any(axis=1)
+    return _Part(columns, lambda maze: (None, paths[maze].tolist()), tolerance, regrets)
+
+
+def _worst(
+    part: _Part, numbers: Ints, stack: MazeStack
+) -> Iterator[tuple[tuple[float, float, int], Case]]:
+    """Each with its rank. Where all is lost in several mazes, the most that was at stake counts."""
+    shares, regrets = -part.columns["relative_regret"].round(9), -part.columns["regret"]
+    for at in np.lexsort((regrets, shares))[:WORST_KEPT].tolist():
+        case = Case(int(numbers[at]), stack.names[at], stack[at], *part.show(at))
+        yield (shares[at], regrets[at], case.number), case
+
+
+def _intervals(by_maze: dict[str, Array], regrets: Floats) -> dict[str, tuple[float, float]]:
+    """They take all episodes as one sample, which errs on the wide side where mazes differ."""
+    count, mean = regrets.size, float(regrets.mean())
+    margin = _Z * float(regrets.std(ddof=1)) / math.sqrt(count) if count > 1 else math.inf
+    intervals = {"regret": (max(mean - margin, 0.0), mean + margin)}
+    for name in ("success", "shortest"):  # Wilson's interval, which has a width at 0% and 100% too.
+        share, extra = float(by_maze[name].mean()), _Z**2 / count
+        middle = (share + extra / 2) / (1 + extra)
+        margin = math.sqrt(extra * (share * (1 - share) + extra / 4)) / (1 + extra)
+        intervals[name] = (
+            max(min(middle - margin, share), 0.0),
+            min(max(middle + margin, share), 1.0),
+        )
+    return intervals

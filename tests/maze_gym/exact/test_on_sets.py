@@ -1,0 +1,229 @@
+import io
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from gymnasium.wrappers import FlattenObservation, TransformReward
+from PIL import Image
+from scipy.special import softmax
+
+from maze_gym import InputError, MazeSet, RecordRegret, assert_optimal, evaluate, grade, solve
+from maze_gym.exact import set_task
+
+UP, RIGHT, DOWN, LEFT = range(4)
+SCORES = "regret", "success", "shortest"
+
+
+def make(mazes="wilson:3x3", **options):
+    return gymnasium.make("Mazes-v0", mazes=mazes, split="all", **options)
+
+
+def some_policy(observation):
+    """Chances that depend on all that is seen."""
+    seen = np.ravel(observation).astype(float)
+    return softmax(np.sin(np.outer(range(1, 5), np.arange(1, len(seen) + 1)) @ seen))
+
+
+class WallFollower:
+    """It keeps its right hand on the wall, so it must remember its heading."""
+
+    def reset(self):
+        self.heading = UP
+
+    def __call__(self, observation):
+        self.heading = self.turn(observation, self.heading)
+        return self.heading
+
+    @staticmethod
+    def turn(observation, heading):
+        moves = ((heading + turn) % 4 for turn in (1, 0, 3, 2))
+        return next(move for move in moves if not observation[move, 0, 0])
+
+
+class RecurrentFollower:
+    """The same, as Stable-Baselines3's recurrent models are called."""
+
+    def predict(self, observations, state=None, episode_start=None, deterministic=False):
+        assert deterministic and episode_start.all() == (state is None)
+        headings = np.full(len(observations), UP) if state is None else state[0]
+        actions = np.array(list(map(WallFollower.turn, observations, headings)))
+        return actions, (actions,)
+
+
+def play(env, policy, number, random=None):
+    observation, actions, ended = env.reset(options={"maze": number})[0], 0, False
+    while not ended:
+        answer = policy(observation)
+        action = answer if random is None else random.choice(4, p=answer)
+        observation, _, terminated, truncated, info = env.step(action)
+        actions, ended = actions + 1, terminated or truncated
+    return actions, info
+
+
+@pytest.mark.parametrize("flatten", [False, True])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"observation": "grid", "slip": 0.2},
+        {"observation": "local", "radius": 1, "step_reward": -0.1},
+        {"observation": "pixels", "picture_size": 7},
+        {"observation": "state"},
+        {"observation": "position"},
+    ],
+)
+def test_each_maze_scores_as_it_does_in_an_env_of_its_own(options, flatten, monkeypatch):
+    monkeypatch.setattr(set_task, "_CELLS_AT_ONCE", 20)  # Two mazes at a time.
+    wrap = FlattenObservation if flatten else lambda env: env
+    env = wrap(make(max_episode_steps=9, **options))
+    result = evaluate(env, some_policy, 0.9, mazes=3)
+    assert result.exact and ("full sight" in str(result)) == (options["observation"] == "local")
+    mazes = env.unwrapped.maze_set
+    assert result.by_maze["maze"].tolist() == list(map(mazes.name, range(3)))
+    for number in range(3):
+        alone = wrap(gymnasium.make("Maze-v0", maze=mazes[number], **options))
+        row = {name: column[number] for name, column in result.by_maze.items()}
+        assert row["regret"] == pytest.approx(evaluate(alone, some_policy, 0.9).regret)
+        assert row["success"] == pytest.approx(evaluate(alone, some_policy, 0.9, 9).success)
+        assert row["optimum"] == pytest.approx(solve(alone, 0.9).value)
+    shares = result.by_maze["relative_regret"]
+    assert [case.number for case in result.worst] == np.argsort(-shares).tolist()
+
+
+@pytest.mark.slow
+def test_exact_scores_agree_with_playing_the_env():
+    env = RecordRegret(make(["wilson:2x2", "dfs:2x3"], slip=0.2, max_episode_steps=100), 0.8)
+    result, random = evaluate(env, some_policy, 0.8, mazes=4), np.random.default_rng(0)
+    env.reset(seed=1)  # With the same seed, slips would follow from actions.
+    infos = [play(env, some_policy, number % 4, random)[1] for number in range(200)]
+    losses = [info["episode_regret"] for info in infos]
+    assert abs(np.mean(losses) - result.regret) < 3 * np.std(losses) / 200**0.5
+    assert np.mean([info["is_success"] for info in infos]) == pytest.approx(
+        result.success, abs=0.05
+    )
+
+
+@pytest.mark.parametrize("table", [False, True])
+def test_the_intervals_of_rollouts_hold_the_exact_scores(table):
+    env = make(observation="state", slip=0.2, max_episode_steps=8)
+    chances = np.random.default_rng(0).dirichlet(np.ones(4), 9)
+    policy = chances if table else chances.__getitem__
+    exact, played = (evaluate(env, policy, 0.5, mazes=5, episodes=n) for n in (None, 200))
+    for name in ("regret", "success"):
+        low, high = played.intervals[name]
+        width = high - low  # One 95% interval in twenty misses, but hardly one twice as wide.
+        assert low - width / 2 < getattr(exact, name) < high + width / 2 and width < 0.07
+
+
+@pytest.mark.parametrize("kind", [WallFollower, RecurrentFollower])
+def test_a_policy_with_memory_is_played_and_labelled(kind):
+    env, follower = make(observation="local", radius=0), WallFollower()
+    result = evaluate(env, kind(), mazes=250)
+    assert not result.exact and result.episodes == 4 and "rollouts" in str(result)
+    assert result.success == 1 == result.intervals["success"][1] > result.intervals["success"][0]
+    for number in range(10):
+        follower.reset()
+        worth, optimum = 0.95 ** (play(env, follower, number)[0] - 1), result.by_maze["optimum"]
+        assert result.by_maze["regret"][number] == pytest.approx(optimum[number] - worth)
+        assert result.by_maze["shortest"][number] == np.isclose(optimum[number], worth)
+    assert not grade(env, kind(), mazes=20, episodes=1)
+
+
+def test_an_episode_that_times_out_loses_all_that_was_left():
+    result = evaluate(make([["S..G"]], max_episode_steps=3), lambda _: LEFT, episodes=1)
+    assert result.regret == pytest.approx(0.95**2) and result.success == 0
+
+
+def test_memory_that_is_not_declared_gets_no_exact_score():
+    env, follower = make(observation="local", radius=0), WallFollower()
+    follower.reset()
+
+    class KeepsItsOwnState:
+        def predict(self, observations, state=None, episode_start=None):
+            return np.where(episode_start, RIGHT, DOWN), None
+
+    class MixesRows(torch.nn.Module):
+        def forward(self, observations):
+            return observations[:, :4, 0, 0].cumsum(dim=0)
+
+    def drops_the_state(observation):
+        return RecurrentFollower().predict([observation], None, np.ones(1, bool), True)
+
+    for policy in (follower.__call__, KeepsItsOwnState(), MixesRows(), drops_the_state):
+        with pytest.raises(InputError, match="with memory is scored by rollouts"):
+            evaluate(env, policy, mazes=5)
+    with pytest.raises(InputError, match="so it has memory"):
+        evaluate(gymnasium.make("Maze16-v0", observation="local", radius=0), RecurrentFollower())
+
+
+def test_a_module_for_every_cell_sees_each_maze_without_padding():
+    class RightThenDown(torch.nn.Module):
+        every_cell = True
+
+        def forward(self, planes):
+            logits = torch.zeros(len(planes), 4, *planes.shape[2:])
+            logits[:, RIGHT, :, :-1] = logits[:, DOWN, :, -1] = 50
+            return logits
+
+    rooms = [["S.", ".G"], ["S..", "...", "..G"], ["S#", ".G"]]
+    result = grade(MazeSet(rooms, "all"), RightThenDown())
+    passed = {
+        case.maze.cells.tobytes(): result.by_maze["passed"][case.number] for case in result.worst
+    }
+    assert list(passed.values()) == [False, True, True] and result.worst[0].maze.open.sum() == 3
+    assert not result and "optimal in 2 of 3 mazes" in str(result)
+    assert_optimal(MazeSet(rooms[:2], "all"), RightThenDown())
+    assert_optimal(gymnasium.make("Maze-v0", maze=rooms[1]), RightThenDown())
+    with pytest.raises(InputError, match="not at a local view"):
+        grade(make(observation="local"), RightThenDown())
+
+
+def test_the_worst_mazes_show_as_a_picture():
+    result = evaluate(MazeSet(["dfs:3x3", "wilson:2x5"]), some_policy, mazes=5)
+    shown = Image.open(io.BytesIO(result._repr_png_()))
+    assert shown.size == result.picture().size > result.picture(1).size
+    assert result.worst[0].name in str(result)
+
+
+@pytest.mark.slow
+def test_a_stable_baselines3_model_is_asked_in_batches():
+    from stable_baselines3 import PPO
+
+    env = make(observation="pixels", picture_size=36)
+    model = PPO("CnnPolicy", env, seed=0)
+    one_by_one = evaluate(
+        env, lambda seen: model.predict(seen, deterministic=True), mazes=4, episodes=1
+    )
+    batched = evaluate(env, model, mazes=4)
+    assert batched.exact and batched.by_maze["regret"] == pytest.approx(
+        one_by_one.by_maze["regret"]
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_a_vector_env_scores_as_one_of_its_copies(mode):
+    options = {"mazes": "dfs:3x3", "observation": "local", "max_episode_steps": 5}
+    envs = gymnasium.make_vec("Mazes-v0", 2, mode, split="all", **options)
+    many, one = (evaluate(env, some_policy, mazes=3) for env in (envs, make(**options)))
+    assert str(many) == str(one)
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        (lambda: evaluate(make(), np.ones((9, 4)) / 4), "a table needs"),
+        (lambda: evaluate(make(observation="state"), [0, 1]), "each of the 9 cells"),
+        (lambda: evaluate(make(), some_policy, mazes=0), "mazes must be"),
+        (lambda: evaluate(make(), some_policy, episodes=10**9), "episodes must be"),
+        (lambda: evaluate(make(), some_policy, horizon=3), "horizon= is for one maze"),
+        (lambda: grade(make(), q_values=some_policy), "q_values= is for one maze"),
+        (lambda: evaluate(make(), lambda _: 7, episodes=1), "takes the action 7"),
+        (lambda: evaluate(make(max_episode_steps=-1), WallFollower()), "need a time limit"),
+        (lambda: evaluate(TransformReward(make(), abs), some_policy), "TransformReward"),
+        (lambda: evaluate(gymnasium.make("Maze16-v0"), [0] * 17, mazes=3), "is for a MazeSet"),
+    ],
+)
+def test_refuses_what_it_cannot_score(call, message):
+    with pytest.raises(InputError, match=message):
+        call()

@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/run.py [--rounds N] [WORD ...]
 
-Words choose rows by name. The first run installs the peers under benchmarks/.envs. It needs
+Words choose rows by name. The peers of those rows are installed under benchmarks/.envs. It needs
 Linux (for taskset) and a C compiler. Leave the machine idle meanwhile.
 """
 
@@ -34,13 +34,17 @@ class Row(NamedTuple):
 
 
 def peer_python(requirements: str) -> Path:
-    home = ENVS / Path(requirements).stem
-    wanted = (PEERS / requirements).read_text()
+    return ENVS / Path(requirements).stem / "bin/python"
+
+
+def install(python: Path) -> None:
+    home = python.parents[1]
+    requirements = PEERS / f"{home.name}.txt"
+    wanted = requirements.read_text()
     if not (home / "installed").exists() or (home / "installed").read_text() != wanted:
         venv.create(home, with_pip=True)
-        subprocess.run([home / "bin/pip", "install", "-qr", PEERS / requirements], check=True)
+        subprocess.run([home / "bin/pip", "install", "-qr", requirements], check=True)
         (home / "installed").write_text(wanted)
-    return home / "bin/python"
 
 
 def rows(scratch: Path) -> list[Row]:
@@ -180,6 +184,19 @@ def rows(scratch: Path) -> list[Row]:
         table.append(
             Row(f"vector step, {copies:,} copies", "gymnax or envpool", rate, ours, theirs, 2)
         )
+    mazes_peer = peer_python("requirements-mazes.txt")
+    for side, targets in [(8, (10, 2)), (32, (None, None))]:
+        size, script = f"{side} x {side}", HERE / "local_step.py"
+        ours, theirs = [python, script, "maze-gym", side], [[mazes_peer, script, "minigrid", side]]
+        table.append(Row(f"new mazes, {size}, local", "MiniGrid", rate, ours, theirs, targets[0]))
+        script, name = HERE / "new_mazes_step.py", f"new mazes, {size}, grid, 1,024 copies"
+        ours = [python, script, "maze-gym", 1024, side]
+        peers = {"jumanji-ended": "jumanji, resetting only ended copies"}
+        if side == 8:  # At the larger size, its own wrapper is too slow to wait for.
+            peers["jumanji"] = "jumanji, with its own wrapper"
+        for library, against in peers.items():
+            theirs = [mazes_peer, script, library, 1024, side]
+            table.append(Row(name, against, rate, ours, [theirs, ONE_CORE + theirs], targets[1]))
     planning, file = HERE / "planning.py", scratch / "table.json"
     for spec in ("dfs:100x100", "dfs:100x100,loops=0.2"):
         for method, target in [("value_iteration", 20), ("value_iteration_vectorized", None)]:
@@ -207,6 +224,9 @@ def measure(command: list, name: str) -> float:
 
 
 def compare(row: Row, rounds: int) -> dict:
+    for part in (part for peer in row.peers for part in peer):
+        if isinstance(part, Path) and part.is_relative_to(ENVS):
+            install(part)
     is_rate = row.measure == "steps_per_second"
     if row.measure == "process_seconds":
         measure(row.ours, row.measure)  # The very first run compiles; scaling.py times that.

@@ -122,14 +122,15 @@ class FloorPlan:
 
     def moves(self) -> Ints:
         """[state, action]: where each move leads by the walls alone. A bump stays in place."""
-        here = self.states
-        moves = np.repeat(here[:, :, None], len(Action), axis=2)
-        across, down = ~self.right_walls[:, :-1], ~self.lower_walls[:-1]
-        np.copyto(moves[1:, :, Action.UP], here[:-1], where=down)
-        np.copyto(moves[:, :-1, Action.RIGHT], here[:, 1:], where=across)
-        np.copyto(moves[:-1, :, Action.DOWN], here[1:], where=down)
-        np.copyto(moves[:, 1:, Action.LEFT], here[:, :-1], where=across)
-        return moves.reshape(-1, len(Action)).compress(self.open.ravel(), axis=0)
+        here, moves = self.states.ravel(), np.empty((self.cells.size, len(Action)), np.int32)
+        for forward, back, walls, stride in [
+            (Action.RIGHT, Action.LEFT, self.right_walls, 1),
+            (Action.DOWN, Action.UP, self.lower_walls, self.shape[1]),
+        ]:
+            # What a move adds to the state. The edge is a wall, so nothing wraps round it.
+            change = (np.roll(here, -stride) - here) * ~walls.ravel()
+            moves[:, forward], moves[:, back] = here + change, here - np.roll(change, stride)
+        return moves if self.open.all() else moves.compress(self.open.ravel(), axis=0)
 
     def marked(self, start: Places | None = None, goal: Places | None = None) -> Self:
         """A copy with other starts or goals, each given as (row, column) or a list of those."""

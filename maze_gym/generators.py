@@ -14,9 +14,10 @@ import numpy as np
 from ._jit.compiling import compiled
 from .arrays import Array, Bools
 from .errors import InputError, checked_integer, checked_number
-from .maze import OFFSETS, Cell, Maze, check_size
+from .maze import OFFSETS, Action, Cell, Maze, check_size
 from .streams import MAX_SEED, Stream, below, python_stream, seed_words
 
+_UP, _RIGHT, _DOWN, _LEFT = map(int, Action)
 _WORTH_COMPILING = 2500  # Cells. Below this, plain Python finishes before numba has loaded.
 _WILSON_MAX_SIDE = 2048  # Its walks take the square of the longer side, however thin the maze.
 
@@ -50,11 +51,15 @@ def wilson(walls: Bools, rows: int, columns: int, stream: Stream) -> None:
     last_exit = np.zeros(rows * columns, np.int64)
     in_tree[0] = True
     for origin in range(rows * columns):
-        cell = origin
+        cell, (row, column) = origin, divmod(origin, columns)
         while not in_tree[cell]:
+            way = below(4, stream)
+            # No `if` here: the processor could not predict it, and would lose a third of its time.
+            row += ((way == _DOWN) & (row < rows - 1)) - ((way == _UP) & (row > 0))
+            column += ((way == _RIGHT) & (column < columns - 1)) - ((way == _LEFT) & (column > 0))
             # Keeping only the last way out of each cell is what erases the loops.
-            last_exit[cell] = _neighbour(cell, below(4, stream), rows, columns)
-            cell = int(last_exit[cell])
+            last_exit[cell] = row * columns + column
+            cell = row * columns + column
         cell = origin
         while not in_tree[cell]:
             in_tree[cell] = True

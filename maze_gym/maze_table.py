@@ -45,8 +45,8 @@ def unchecked_table(maze: Maze, rules: Rules) -> TransitionTable:
         probability=np.tile(list(turns.values()), (*moves.shape, 1)),
         next_state=next_state.view(np.uint32),
         reward=reward,
-        terminated=ends[next_state],
-        success=(cells == Cell.GOAL)[next_state],
+        terminated=ends.take(next_state),
+        success=(cells == Cell.GOAL).take(next_state),
         start_probability=(cells == Cell.START) / np.count_nonzero(cells == Cell.START),
     )
 
@@ -55,13 +55,13 @@ def _moves_and_rewards(maze: Maze, rules: Rules) -> tuple[Ints, Floats]:
     """Both are [state, heading], for a move that does not slip."""
     by_kind = np.full(len(Cell), rules.step_reward)
     by_kind[[Cell.GOAL, Cell.TRAP]] = rules.goal_reward, rules.trap_reward
-    on_arrival = by_kind[maze.cells[maze.open]]
+    on_arrival = by_kind.take(maze.cells[maze.open])
     paid = {k: reward for k, reward in rules.cell_reward.items() if k not in rules.launch}
     on_arrival[_states(maze, paid)] = list(paid.values())
 
     walked = maze.moves()
     moves = _blown(maze, walked, rules.wind) if rules.wind else walked
-    pay, here = on_arrival[moves], np.arange(len(moves), dtype=moves.dtype)[:, None]
+    pay, here = on_arrival.take(moves), np.arange(len(moves), dtype=moves.dtype)[:, None]
     if rules.bump_reward is not None:
         pay[(walked == here) & (moves == here)] = rules.bump_reward
     if rules.jump:

@@ -117,19 +117,20 @@ class MazeSet:
         walls = numbers if self._distinct is None else self._distinct[numbers % len(self._distinct)]
         which = walls % len(self._templates)
         stack = self._templates.taken(which)
-        cells, names = stack.cells, stack.names
+        cells, form, parts = stack.cells, "%s", [stack.names]
         if self._generated:
             seeds, _ = self._generated.carve(walls, stack.right_walls, stack.lower_walls)
-            names = list(map("{},seed={}".format, names, seeds.tolist()))
+            form += ",seed=%d"
+            parts.append(seeds.tolist())
         if drawn := self._placer.drawn:
             places = self._free.draw(which, seed_words(numbers, self._place_key), len(drawn))
             for kind, (rows, columns) in zip(drawn, map(np.transpose, places), strict=True):
                 cells[np.arange(len(cells)), rows, columns] = kind.value
-                form = f"{{}} {kind.name.lower()}={{}},{{}}"
-                names = list(map(form.format, names, rows.tolist(), columns.tolist()))
+                form += f" {kind.name.lower()}=%d,%d"
+                parts += rows.tolist(), columns.tolist()
         if every_start and Cell.START in drawn:
             cells[self._free.grids[which] & (cells == Cell.FLOOR.value)] = Cell.START.value
-        return replace(stack, names=names)
+        return replace(stack, names=[form % maze for maze in zip(*parts, strict=True)])
 
     def __getitem__(self, number: int) -> Maze:
         return self.stack([checked_integer("a maze's number", number, 0, MAX_NUMBER)])[0]

@@ -8,6 +8,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
+from .._jit.memory import keep_freed_memory
 from ..arrays import Array, Bools, Ints
 from ..env import Frame
 from ..errors import InputError, checked_integer
@@ -42,6 +43,7 @@ class MazeSetVectorEnv(FixedSet, Copies):
         self._steps_until_fitted = int(self._fits_limit)
         self._says_more = True
         self._given: MazeStack | None = None  # During a `reset` that names them, each copy's maze.
+        keep_freed_memory()  # Observations and new tables are large, however few the copies.
         self._compile()
 
     def _compile(self) -> None:

@@ -26,7 +26,7 @@ from .verdict import TOLERANCE, usual_tolerance
 MAX_MAZES = MAX_EPISODES = 10**6
 
 _MAZES = 1000  # Of a set that has no end.
-_EPISODES = 1000  # The fewest to play in all, unless told otherwise.
+_EPISODES, _STEPS = 1000, 10**6  # To play in all: this many episodes, or steps if those are fewer.
 _Z = 1.96  # For 95% intervals.
 
 
@@ -58,7 +58,8 @@ def score_set(
     if episodes is not None:
         episodes = checked_integer("episodes", episodes, 1, max(MAX_EPISODES // count, 1))
     elif _has_memory(policy, task):
-        episodes = math.ceil(_EPISODES / count)
+        wanted = min(_EPISODES, _STEPS / (task.time_limit or 1))
+        episodes = math.ceil(wanted / count)
     if episodes and task.time_limit is None:
         raise InputError("rollouts need a time limit, so make the env with max_episode_steps")
     if tolerance is not None:

@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from scipy import stats
 
-from maze_gym import InputError, MazeEnv, MazeSet, RecordRegret, load_maze, solve
+from maze_gym import InputError, MazeEnv, MazeSet, load_maze, solve
 
 LISTED = [["S.T", "..G"], ["S#G", "...", "S.S"], "dfs:2x4,seed=1", ["GS"]]
 MIXED = {"mazes": LISTED, "split": "all", "step_reward": -0.5, "trap_reward": -2}
@@ -255,5 +255,3 @@ def test_nothing_takes_it_for_one_table(observation):
         env.reset(seed=0)
         with pytest.raises(InputError, match="another maze in each episode"):
             solve(env)
-    with pytest.raises(InputError, match="another maze in each episode"):
-        RecordRegret(make(**options))

@@ -13,11 +13,12 @@ from typing import NoReturn
 from maze_gym import InputError
 
 from ..experiment.stopping import start_watchdog
-from . import compare, diagnose, play, show, solve, sweep, train
+from . import compare, diagnose, lab, play, show, solve, sweep, train
 from .console import spell_out_missing_characters
 
 _COMMANDS = {
     "train": train,
+    "lab": lab,
     "show": show,
     "play": play,
     "solve": solve,

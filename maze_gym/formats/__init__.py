@@ -17,7 +17,15 @@ from . import block_grid, fields, moving_ai, structured, wall_drawing, world_fil
 from .legend import Legend, LegendSource, parse_legend
 from .lines import numbered_lines, visible
 
-__all__ = ["LegendSource", "MazeSource", "file_text", "is_file", "load_maze", "save_maze"]
+__all__ = [
+    "LegendSource",
+    "MazeSource",
+    "file_text",
+    "is_file",
+    "load_maze",
+    "read_bytes",
+    "save_maze",
+]
 
 MazeSource = Maze | str | os.PathLike[str] | Sequence[Sequence[object]] | Array
 
@@ -89,12 +97,12 @@ def _read_file(path: Path, legend: Legend) -> Maze:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     try:
-        return _read_bytes(data, legend, path.suffix.lower())
+        return read_bytes(data, legend, path.suffix.lower())
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _read_bytes(data: bytes, legend: Legend, suffix: str) -> Maze:
+def read_bytes(data: bytes, legend: Legend, suffix: str) -> Maze:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"the file is too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
     if data.startswith(structured.NPY_SIGNATURE):

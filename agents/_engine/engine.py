@@ -71,7 +71,8 @@ class Engine(Generic[SettingsType]):
         """From the next `prepare`, take only the steps that the stepper allows."""
         assert self.task.equals_its_table and self.settings.seeds == 1
         self.uses_compiled_loop = True  # The plain loop cannot pause within an episode.
-        self.stepper = Stepper(self.task.states, self.task.spaces.actions, self.settings.compiled)
+        sizes = self.task.states, self.task.spaces.actions
+        self.stepper = Stepper(self.arrays, *sizes, self.settings.compiled)
         return self.stepper
 
     def advance(self, until: int, tally: Tally) -> None:

@@ -40,9 +40,7 @@ class Recorder:
         window = -(-episodes // (MAX_POINTS * batch)) * batch
         self.episodes = np.append(np.arange(0, episodes, window), episodes)
         self.exact_points = exact_points or exact_budget(agent)
-        # They are closer early on, where learning is fastest.
-        rows, points = len(self.episodes) - 1, min(self.exact_points, len(self.episodes) - 1)
-        self.exact_rows = [at + (rows - points) * at**2 // points**2 for at in range(points + 1)]
+        self.exact_rows = self._exact_rows(first=0)
         self.scorer: Scorer | None = None
         if task.transitions:
             with fitting_limit_replaced(task.env, task.step_limit):
@@ -85,6 +83,12 @@ class Recorder:
     @property
     def score_is_due(self) -> bool:
         return self.row == self.exact_rows[self.exact_points_done]
+
+    def begin_at(self, episode: int) -> None:
+        """For an agent that has trained already. The curves are NaN before this episode's row."""
+        row = int(np.searchsorted(self.episodes, episode, side="right")) - 1
+        self.arrays["row"][...] = row
+        self.exact_rows, self.seed_curves = self._exact_rows(row), None
 
     def train(self) -> Points:
         """Train for a moment."""
@@ -135,6 +139,13 @@ class Recorder:
 
         parts = blocks(agent.settings.seeds, _STATES_SCORED_AT_ONCE // agent.task.states)
         return np.hstack(in_parallel(score, parts, agent.engine.threads))
+
+    def _exact_rows(self, first: int) -> list[int]:
+        """They are closer early on, where learning is fastest."""
+        rows = len(self.episodes) - 1 - first
+        points = min(self.exact_points, rows)
+        later = [at + (rows - points) * at**2 // points**2 for at in range(1, points + 1)]
+        return [first + row for row in (0, *later)]
 
     def _count(self, rows: Array) -> Curves:
         agent, tally, slots = self.agent, self._tally.sums, (rows - 1) % SLOTS

@@ -152,6 +152,11 @@ class DeepEngine(Engine[SettingsType]):
 
     # For users.
 
+    @property
+    def updates(self) -> Array:
+        """[seed]: the calls of `descend` so far."""
+        return self.arrays["updates"]
+
     def in_every_state(self, function: Behaviour, seeds: slice, are_chances: bool) -> Floats:
         if not self.task.states:
             raise InputError("Box observations have no table; use act() or module()")

@@ -1,19 +1,16 @@
 """An agent on one leg of a run. It trains as `train` does, by the generator of snapshots."""
 
 import time
-from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
 
 from maze_gym import InputError
-from maze_gym.arrays import Array
 from maze_gym.maze import Position
 
 from ..._engine.recorder import Recorder
-from ..._engine.stepper import NO_EPISODE, TRAIL
+from ..._engine.stepper import NO_EPISODE
 from ..._engine.storage import arrays_of, restore
-from ..._engine.tally import STATE, STEPS_TAKEN
 from ..._engine.training import recorded
 from ...agent import FIRST_SEED, Agent
 from ...deep import DeepAgent
@@ -41,7 +38,9 @@ class Learning:
     def __init__(self, kind: type[Agent], exact_points: int | None, leg: Leg) -> None:
         self.leg = leg
         self.agent = agent = kind(leg.world.make(), **leg.settings)
-        if (size := sum(array.nbytes for array in agent.engine.arrays.values())) > MAX_AGENT_BYTES:
+        if (
+            size := sum(array.nbytes for array in arrays_of(agent, None).values())
+        ) > MAX_AGENT_BYTES:
             raise InputError(
                 f"this agent would take {size >> 20:,} MiB, and the lab's limit is "
                 f"{MAX_AGENT_BYTES >> 20} MiB; choose smaller sizes or a smaller world"
@@ -56,7 +55,7 @@ class Learning:
             assert isinstance(agent, TabularAgent)
             self._steps = TabularSteps(agent, leg.world)
         if leg.first:
-            self._skip_to(leg.first)
+            self.recorder.begin_at(leg.first)
 
     @property
     def settings(self) -> Settings:
@@ -64,7 +63,7 @@ class Learning:
 
     @property
     def position(self) -> int:
-        return self.agent.steps + self._length
+        return self.agent.steps + self._stepper.length
 
     @property
     def x(self) -> int:
@@ -112,54 +111,39 @@ class Learning:
         return self._steps.learned()
 
     def state(self) -> State:
-        so_far = {name: one[:, : self._length] for name, one in self._so_far().items()}
-        arrays = arrays_of(self.agent, self.recorder) | self._stepper.log | so_far
+        arrays = arrays_of(self.agent, self.recorder) | self._stepper.state()
         return {name: array.copy() for name, array in arrays.items()}
 
     def restore(self, state: State) -> None:
         restore(state, FORMAT_VERSION, self.agent, self.recorder)
         self.recorder.curves = {tag: one.copy() for tag, one in self.recorder.curves.items()}
-        _copy_into(self._stepper.log | self._so_far(), state)
+        self._stepper.restore(state)
 
     def carried_to(self, leg: Leg) -> "Learning | None":
         onward = leg.begin()
         assert isinstance(onward, Learning)
-        own = {name: one[:, : self._length] for name, one in self._so_far().items()}
-        own |= self.agent.engine.arrays | self._stepper.log
-        targets = onward.agent.engine.arrays | onward._stepper.log | onward._so_far()
-        if own.keys() != targets.keys() or not all(_fits(own[k], targets[k]) for k in own):
+        if not onward._stepper.take_over(self._stepper):
             return None
-        _copy_into(targets, own)
         onward.score()
         return onward
 
     def trail(self) -> list[Position]:
-        world, log, length = self.leg.world, self._stepper.log["log_trail"][0], self._length
-        last = self._stepper.last_step
-        if length:
-            here = int(self.agent.engine.arrays["episode_in_play"][0, STATE])
-            length = length if last.length else 0  # An opened run has no log.
-        elif last.length:  # The walker stays where its episode ended, until the next step.
-            here, length = last.next_state, last.length
-        else:
-            return world.maze.starts if len(world.maze.starts) == 1 else []
-        steps = range(max(length - TRAIL, 0) + 1, length + 1)
-        return [*map(world.cell, log.take(steps, mode="wrap")), world.cell(here)]
+        world, starts = self.leg.world, self.leg.world.maze.starts
+        return list(map(world.cell, self._stepper.trail())) or (starts if len(starts) == 1 else [])
 
     @property
     def is_in_an_episode(self) -> bool:
-        return self._length > 0
+        return self._stepper.length > 0
 
     @property
     def is_stranded(self) -> bool:
         """Whether the walker is in mid-episode on what has become a block, a goal or a trap."""
-        state = int(self.agent.engine.arrays["episode_in_play"][0, STATE])
-        return self.is_in_an_episode and not self.leg.world.is_floor(state)
+        return self.is_in_an_episode and not self.leg.world.is_floor(self._stepper.trail()[-1])
 
     def values(self) -> Values:
         agent, scorer, critic = self.agent, self.recorder.scorer, self.agent.critic()
         assert scorer is not None
-        table, visits = agent.table, self._stepper.log["log_visits"][0]
+        table, visits = agent.table, self._stepper.visits
         policy = agent.probabilities(FIRST_SEED)[0]
         by_critic = None if critic is None else ("The critic's V", critic, None)
         learned = of_q(table) if agent.table_holds == "q" else by_critic
@@ -178,31 +162,3 @@ class Learning:
             y[row + 1] *= (edges[row + 1] - edges[row]) / (edges[row + 1] - first)
         known = ~np.isnan(y)
         return Curve(np.maximum(edges, first)[known].astype(float), y[known])
-
-    @property
-    def _length(self) -> int:
-        """Of the episode in play."""
-        return int(self.agent.engine.arrays["episode_in_play"][0, STEPS_TAKEN])
-
-    def _so_far(self) -> dict[str, Array]:
-        return {f"so_far/{name}": one for name, one in self._stepper.episode_so_far.items()}
-
-    def _skip_to(self, episode: int) -> None:
-        """The recorder begins here. Its exact points are close at first, where the agent adapts."""
-        recorder = self.recorder
-        row = int(np.searchsorted(recorder.episodes, episode, side="right")) - 1
-        rows = len(recorder.episodes) - 1 - row
-        points = min(recorder.exact_points, rows)
-        spare = [(rows - points) * at**2 // max(points, 1) ** 2 for at in range(points + 1)]
-        recorder.exact_rows = [row + at + extra for at, extra in enumerate(spare)]
-        recorder.arrays["row"][...], recorder.seed_curves = row, None
-
-
-def _fits(array: Array, target: Array) -> bool:
-    return array.ndim == target.ndim and bool(np.less_equal(array.shape, target.shape).all())
-
-
-def _copy_into(targets: Mapping[str, Array], arrays: Mapping[str, Array]) -> None:
-    """Each into the corner of a target that may be larger."""
-    for name, target in targets.items():
-        target[tuple(map(slice, arrays[name].shape))] = arrays[name]

@@ -29,7 +29,7 @@ class NeuralSteps:
         self._agent, self._world = agent, world
 
     def learned(self) -> bytes:
-        return self._agent.engine.arrays["updates"].tobytes()
+        return self._agent.engine.updates.tobytes()
 
     def explained(self, take_step: Callable[[], Step]) -> Report:
         agent, descend, before = self._agent, self._agent.descend, self._outputs()

@@ -32,6 +32,7 @@ SEEK_SECONDS = 0.25
 CHANGED, WENT_ON = "world changed", "more episodes"
 
 _KEPT = "The world changed. It keeps what it has learned, and its settings."
+_REFIT = " They were fitted to other rules; start again to fit them to these."
 _STRANDED = " The walker's cell is no longer floor, so its episode ends at the next step."
 _STARTED_AGAIN = "The run started again, because {}."
 
@@ -50,6 +51,10 @@ class LabRun:
     _timeline: Timeline | None  # None until there has been a world that can be run.
     _draft: Maze | None  # A world that cannot be run.
     _report: Report | None
+    _unfitted: Checked
+    _planned: int
+    _problem: str
+    _notice: str
 
     def __init__(self, options: Mapping[str, object], history_bytes: int = MAX_BYTES) -> None:
         self._history_bytes = history_bytes
@@ -99,6 +104,12 @@ class LabRun:
     @property
     def can_move(self) -> bool:
         return not self._draft and not self._process.finished
+
+    @property
+    def is_at_a_mark(self) -> bool:
+        """Whether the world was changed, or episodes were added, just here."""
+        marks = () if self._draft else self._process.leg.marks
+        return bool(marks) and marks[-1].position == self._process.position
 
     def frame(self) -> Frame:
         texts = self._problem, self._notice
@@ -249,17 +260,17 @@ class LabRun:
 
     def _start(self, options: dict[str, object]) -> None:
         plan, leg, name = _first_leg(options)
-        self._unfitted: Checked = settings_of(plan.agent if plan else name).of(leg.settings, name)
-        self._options, self._plan, self._first_leg, self.agent_name = options, plan, leg, name
-        self._timeline = self._draft = self._report = None
-        self._problem = self._notice = ""
+        unfitted = settings_of(plan.agent if plan else name).of(leg.settings, name)
         try:
             process = leg.begin()
+            process.advance(0, 0)  # It scores the untrained agent.
         except InputError as error:
-            self._draft, self._problem = leg.world.maze, _sentence(error)
-            return
-        process.advance(0, 0)
-        self._timeline, self._planned = Timeline(process, self._history_bytes), process.planned
+            self._timeline, self._draft, self._problem = None, leg.world.maze, _sentence(error)
+        else:
+            self._timeline = Timeline(process, self._history_bytes)
+            self._draft, self._problem, self._planned = None, "", process.planned
+        self._options, self._plan, self._first_leg, self.agent_name = options, plan, leg, name
+        self._unfitted, self._report, self._notice = unfitted, None, ""
 
     def _take_up(self, stored: Run) -> None:
         from .run_folders import stored_process
@@ -279,7 +290,8 @@ class LabRun:
         except InputError as error:
             self._draft, self._problem, self._notice = maze, _sentence(error), ""
             return
-        notice = _KEPT + _STRANDED * (isinstance(onward, Learning) and onward.is_stranded)
+        notice = _KEPT + _REFIT * (_fitted_to(maze) != _fitted_to(self._first_leg.world.maze))
+        notice += _STRANDED * (isinstance(onward, Learning) and onward.is_stranded)
         notice += f" It goes on to episode {more['episodes']:,}." if more else ""
         self._take(onward, notice, maze)
 
@@ -325,6 +337,10 @@ def _first_leg(options: Mapping[str, object]) -> tuple[Plan | None, Leg, str]:
 def _drawn(options: Mapping[str, object], maze: Maze) -> dict[str, object]:
     """A preset is for its own maze, so it becomes the settings that it stands for."""
     return {k: v for k, v in with_preset(options).items() if k not in DRAWN} | {"maze": maze}
+
+
+def _fitted_to(maze: Maze) -> object:
+    return maze.rules.gamma, len(maze.rules.turns())
 
 
 def _sentence(error: Exception) -> str:

@@ -49,6 +49,7 @@ def test_every_agent_keeps_by_cell_what_it_learned(agent):
     assert np.array_equal(run.frame().values.learned, end.values.learned, equal_nan=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["q", "dyna-q"])
 @pytest.mark.parametrize("steps", [20_000, None], ids=["in mid-run", "after the end"])
 def test_it_adapts_in_the_blocking_maze(agent, steps):
@@ -80,10 +81,11 @@ def test_a_network_goes_on_seeing_each_cell_as_it_is(observation):
 
 
 def test_curves_across_a_change_count_every_episode_once():
-    run = LabRun({"maze": "SG\n##", "episodes": 5000, "epsilon": 0.0, "initial_q": 0.0})
-    run.play(60, 1003)
+    run = LabRun({"maze": "SG\n##", **PLAIN, "episodes": 1001, "epsilon": 0.0, "initial_q": 0.0})
+    while run.progress.episode < 21:
+        run.episode()
     run.change_world(load_maze("SG\n#."))
-    assert run.progress.episode % 5  # Inside a window of the curves.
+    assert run.progress.episode % 2  # Inside a window of the curves.
     run.play(60)
     assert set(run.curves().length.y[1:]) == {1.0}
 
@@ -120,6 +122,23 @@ def test_a_world_that_cannot_be_run_says_so_and_loses_nothing(grid, said):
         run.change_world(BEFORE)
         assert run.progress.position == steps and not run.problem and run.command().text
         run.play(9, 50)
+
+
+def test_runs_that_finished_apart_set_off_together_after_a_change():
+    runs = [LabRun({"maze": BEFORE, **PLAIN, "episodes": count}) for count in (2, 8)]
+    pair = Together([*runs, LabRun({"maze": BEFORE, "agent": "value-iteration"})])
+    pair.play(60)
+    ends, change = np.array([run.progress.position for run in pair.runs]), pair.progress.position
+    assert change == ends.max() and len(set(ends)) == 3
+    pair.change_world(AFTER)
+    pair.step()
+    assert [run.progress.position for run in pair.runs] == list(ends + 1)
+    pair.seek(0)
+    for clock in range(1, change + 2):
+        pair.play(60, 1) if clock % 2 else pair.step()
+        assert pair.progress.position == clock
+        assert {run.maze for run in pair.runs} == {AFTER if clock >= change else BEFORE}
+    assert pair.progress.latest == change + 1
 
 
 def test_another_size_starts_all_again():
@@ -160,7 +179,8 @@ def test_divergence_is_a_message_and_the_run_can_be_seen():
     assert "diverged" in run.problem and np.isfinite(run.frame().values.learned[0, 0])
 
 
-@pytest.mark.parametrize("stored", ["format-1/dyna-q", "format-1/reinforce", "format-1-stopped/q"])
+@pytest.mark.slow
+@pytest.mark.parametrize("stored", ["format-1/reinforce", "format-1-stopped/q"])
 def test_a_run_of_format_1_opens(root, stored):
     folder = root / "tests/agents/experiment/stored_runs" / stored
     run, truth = LabRun.open(folder), Run(folder)

@@ -59,11 +59,18 @@ def assert_same_as_its_command(run):
     assert Run(saved).summary == Run("runs/typed").summary
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("agent", AGENTS)
 def test_every_agent_ends_as_the_train_command_does(agent):
-    options = {"agent": agent, "slip": 0.2, "episodes": 14, "defaults": "sources"}
-    assert_same_as_its_command(finish(LabRun(options)))
+    options = {"agent": agent, "maze": "dfs:3x3", "defaults": "sources", "compiled": False}
+    assert_same_as_its_command(finish(LabRun(options | {"episodes": 12 if agent == "ppo" else 6})))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options", [{"slip": 0.2}, {"agent": "reinforce"}, {"agent": "dqn"}], ids=str
+)
+def test_so_does_each_kind_of_compiled_loop(options):
+    assert_same_as_its_command(finish(LabRun({"episodes": 14, **options})))
 
 
 def test_the_command_brings_a_drawn_world_and_awkward_values():
@@ -145,7 +152,7 @@ def test_an_episode_and_an_update_stop_where_they_should():
 
 
 def test_history_stays_within_its_bound_and_keeps_both_ends():
-    run = LabRun({"compiled": False, "episodes": 400}, history_bytes=(bound := 600_000))
+    run = LabRun({"compiled": False, "episodes": 120}, history_bytes=(bound := 200_000))
     history = run._timeline.history
     while not run.progress.finished:
         run.play(1, 97)

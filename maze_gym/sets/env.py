@@ -127,7 +127,8 @@ class MazeSetEnv(FixedSet, gymnasium.Env[Any, Any]):
     ) -> tuple[Array, dict[str, Any]]:
         if unknown := [name for name in options or () if name != "maze"]:
             raise unknown_options(unknown)
-        given = self.stack_of([options["maze"]]) if options else None
+        wanted = options["maze"] if options else None
+        given = None if wanted is None else self.stack_of([wanted])
         super().reset(seed=seed)
         if seed is not None or self._state is None:
             first = self.np_random.integers(MAX_SEED) if seed is None else seed & MAX_SEED
@@ -201,7 +202,7 @@ class MazeSetEnv(FixedSet, gymnasium.Env[Any, Any]):
     def _named_maze(self, given: object) -> tuple[str, Maze]:
         maze_set = self.maze_set
         if isinstance(given, Integral):
-            stack = maze_set.stack([int(given)])
+            stack = maze_set.stack(np.array([given]))
             return stack.names[0], stack[0]
         if not isinstance(given, str | Maze):
             raise InputError(f"reset's maze must be a name, a number or a Maze, not {given!r}")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..arrays import Ints
+from ..built_in import NAMED_MAZES
 from ..errors import InputError
 from ..formats import LegendSource, MazeSource, is_file, load_maze
 from ..maze import Maze
@@ -81,17 +82,27 @@ class Listed:
 
 
 def _named(sources: Sequence[MazeSource]) -> Iterator[tuple[str, MazeSource]]:
-    """Each maze's name and source, which is a `Path` if and only if it is there on disk."""
+    """Each maze's name and source, which is a `Path` if and only if it is on disk."""
     for index, source in enumerate(sources):
         if not isinstance(source, str | os.PathLike) or "\n" in str(source):
             yield f"maze {index}", source
-        elif not (is_file(source) and (path := Path(source).expanduser()).exists()):
-            yield os.fspath(source), os.fspath(source)
-        elif path.is_dir():
+        elif not is_file(source):
+            yield str(source), source
+        elif (path := _existing(source)).is_dir():
             for file in _files_in(path):
                 yield file.name if len(sources) == 1 else str(file), file
         else:
             yield os.fspath(source), path
+
+
+def _existing(source: str | os.PathLike[str]) -> Path:
+    # Unlike Path's methods, these raise nothing for a name that no file could have.
+    if os.path.lexists(path := os.path.expanduser(source)):  # noqa: PTH111
+        return Path(path)
+    raise InputError(
+        f"no mazes {os.fspath(source)!r}: it is not a folder, a file, a built-in name "
+        f"({', '.join(NAMED_MAZES)}) or a generator spec such as wilson:8x8"
+    )
 
 
 def _files_in(folder: Path) -> list[Path]:

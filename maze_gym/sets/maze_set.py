@@ -135,6 +135,14 @@ class MazeSet:
     def __getitem__(self, number: int) -> Maze:
         return self.stack([checked_integer("a maze's number", number, 0, MAX_NUMBER)])[0]
 
+    def __len__(self) -> int:
+        if self.size is None:
+            raise TypeError("this set of mazes has no end, and so no length")
+        return self.size
+
+    def __bool__(self) -> bool:
+        return True  # No set is empty, and Python would otherwise ask for its length.
+
     def __iter__(self) -> Iterator[Maze]:
         return map(self.__getitem__, range(self.size) if self.size else itertools.count())
 
@@ -198,4 +206,4 @@ def _checked_numbers(numbers: ArrayLike) -> Ints:
         checked = given.astype(np.int64)
         if checked.min() >= 0:
             return checked
-    raise InputError(f"expected one or more maze numbers from 0 to {MAX_NUMBER:,}, not {numbers!r}")
+    raise InputError(f"expected one or more maze numbers from 0 to {MAX_NUMBER:,}, not {given}")

@@ -58,18 +58,20 @@ class MazeSetVectorEnv(FixedSet, Copies):
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, dict[str, Any]]:
         options = dict(options or {})
-        self._given = self._given_mazes(options.pop("maze")) if "maze" in options else None
+        wanted = options.pop("maze", None)
+        self._given = None if wanted is None else self._given_mazes(wanted)
         try:
             return super().reset(seed=seed, options=options)
         finally:
             self._given = None
 
     def _given_mazes(self, given: object) -> MazeStack:
-        if not isinstance(given, list | tuple | np.ndarray):
+        given = given.tolist() if isinstance(given, np.ndarray) else given
+        if not isinstance(given, list | tuple):
             return self.single_env.stack_of([given]).taken(np.zeros(self.num_envs, np.intp))
         if len(given) != self.num_envs:
             raise InputError(f"a list of mazes must have one for each of {self.num_envs} copies")
-        return self.single_env.stack_of(list(given))
+        return self.single_env.stack_of(given)
 
     def _seed_copies(self, copies: Ints, seeds: ArrayLike) -> None:
         super()._seed_copies(copies, seeds)

@@ -50,6 +50,7 @@ def test_a_maze_depends_only_on_the_options_and_its_number():
     assert walls(maze_set.replaced(goal="fixed")[2]) == walls(maze_set[2])
     # A change here changes what every stored run was trained and tested on.
     assert MazeSet("wilson:8x8").name(0) == "wilson:8x8,seed=646973012 start=4,3 goal=2,1"
+    assert MazeSet("dfs:4x4", "test").name(0) == "dfs:4x4,seed=718537390 start=0,3 goal=0,0"
 
 
 def test_the_splits_share_no_maze_whatever_the_options():
@@ -68,7 +69,7 @@ def test_the_splits_make_up_the_whole_family():
 
 def test_a_finite_set_has_distinct_walls_and_draws_its_places_anew():
     few, many = (MazeSet("dfs:4x4", train_mazes=count) for count in (10, 150))
-    assert many.size == len(walls_in(many, 1000)) == 150
+    assert many.size == len(many) == len(walls_in(many, 1000)) == 150
     assert list(few) == list(many)[:10]
     again = [few[3 + 10 * turn] for turn in range(20)]
     assert len(set(map(walls, again))) == 1
@@ -200,7 +201,9 @@ def test_a_folder_lists_what_it_leaves_out(tmp_path, caplog):
         (["dyna", "windy"], {}, "windy: it is a world with rules"),
         (["dyna", ROOMS], {}, "maze 1: the goal cannot be reached"),
         ([["S#G"]], {"start": "drawn", "goal": "drawn"}, "no room"),
-        (["dyna", "missing.txt"], {}, "no maze 'missing.txt'"),
+        (["dyna", "missing.txt"], {}, "no mazes 'missing.txt': it is not a folder"),
+        ("", {}, "no mazes ''"),
+        ("~" + "x" * 300, {}, "no mazes '~x"),
         ([], {}, "has no maze"),
         (7, {}, "mazes must be"),
     ],

@@ -118,6 +118,7 @@ def test_reset_takes_a_name_a_number_or_a_maze():
     [
         ({"maze": "nowhere"}, "no maze of this set is named"),
         ({"maze": -1}, "maze numbers from 0"),
+        ({"maze": True}, "maze numbers from 0"),
         ({"maze": 1.5}, "a name, a number or a Maze"),
         ({"maze": load_maze("dyna")}, "6 x 9 cells, and this env has room for 8 x 8"),
         ({"maze": load_maze(["S#G"])}, "cannot be reached"),

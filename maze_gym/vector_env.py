@@ -26,6 +26,9 @@ from .streams import MAX_SEED, Stream, seed_words
 from .table_env import TableEnv, unknown_options
 from .time_limits import SHORTEST_LIMIT, fitting_limit
 
+Arrays = tuple[Array, ...]
+StepRules = tuple[int, bool, float]  # The time limit, whether resets are manual, a step's reward.
+
 _ENDED = -1  # In place of a copy's step count, while it waits for a reset.
 _NO_LIMIT = 2**31 - 1  # Step counts stop just short of this.
 _BAD_ACTION, _RESET_NEEDED = -1, -2
@@ -58,7 +61,7 @@ class Copies(FixedOptions, VectorEnv[Array, Array, Array]):
     max_episode_steps = Fixed[int | None]()
     autoreset_mode = Fixed[AutoresetMode]()
 
-    _world: tuple[Array, ...]
+    _world: Arrays
     _step: Callable[..., int]
     _observe: Callable[[Ints], Array]
     _shows_states = False  # Whether the observations are the states themselves.
@@ -294,20 +297,18 @@ def _stream_of(words: Array, copy: int) -> Stream:
     return Stream(pick((words,), copy, _NO_SIZES)[0])
 
 
-def kernels(
-    world: tuple[Array, ...], rewards_vary: bool
-) -> tuple[Callable[..., None], Callable[..., int]]:
+def kernels(world: Arrays, rewards_vary: bool) -> tuple[Callable[..., None], Callable[..., int]]:
     """Compiled loops that restart and step copies, for tables shaped like the packed `world`."""
     sizes, choices = short_sizes(world), world[0].shape[2]
 
-    def restart(arrays: Any, states: Array, elapsed: Array, words: Array, chosen: Bools) -> None:
+    def restart(arrays: Arrays, states: Array, elapsed: Array, words: Array, chosen: Bools) -> None:
         world = Dynamics(*pick(arrays, 0, sizes))
         for copy in range(len(states)):
             if chosen[copy]:
                 stream = _stream_of(words, copy)
                 states[copy], elapsed[copy] = draw_start(world, stream), 0
 
-    def step(arrays: Any, copies: Any, actions: Array, out: Any, rules: Any) -> int:
+    def step(arrays: Arrays, copies: Arrays, actions: Array, out: Arrays, rules: StepRules) -> int:
         """Returns how many episodes ended, or an error code before anything has changed."""
         world = Dynamics(*pick(arrays, 0, sizes))
         states, elapsed, words = copies

@@ -14,7 +14,7 @@ from ..env import Frame
 from ..errors import InputError, checked_integer
 from ..maze import Maze
 from ..read_only import Fixed
-from ..vector_env import Copies, kernels
+from ..vector_env import Arrays, Copies, StepRules, kernels
 from .deck import Deck
 from .env import FixedSet, MazeSetEnv
 from .stack import MazeStack
@@ -83,7 +83,7 @@ class MazeSetVectorEnv(FixedSet, Copies):
             self._states[copies], self._elapsed[copies] = self._deck.deal(copies, given), 0
 
     def _step(
-        self, world: object, copies: object, actions: Ints, out: tuple[Array, ...], rules: object
+        self, world: Arrays, copies: Arrays, actions: Ints, out: Arrays, rules: StepRules
     ) -> int:
         """The compiled step, after which the copies that were waiting get their next mazes."""
         ended = self._move(world, copies, actions, out, rules)

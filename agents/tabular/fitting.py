@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _ALPHA_DECAY = 0.03  # Faster, and values stall on their way from the goal; slower leaves noise.
 _UNKNOWN_OUTCOMES = 16
+_LONG_RETURNS_PER_STATE, _MOST_LONG_RETURNS = 120, 15_000
 _RETURNS_PER_STATE, _MOST_RETURNS = 300, 300_000
 
 
@@ -32,13 +33,23 @@ def sarsa(task: Task, settings: Settings) -> dict[str, object]:
     )
 
 
+def many_step_sarsa(task: Task, settings: Settings) -> dict[str, object]:
+    """A longer return holds more random actions, so it takes more episodes to compare routes."""
+    if settings.defaults != "fitted" or not _is_certain(task):
+        return sarsa(task, settings)
+    episodes = min(_LONG_RETURNS_PER_STATE * task.reachable_states, _MOST_LONG_RETURNS)
+    return _temporal_difference(task, settings, 0.1, max(episodes, settings.episodes))
+
+
 def monte_carlo(task: Task, settings: Settings) -> dict[str, object]:
-    """As Sarsa. Where nothing is known of the task, a return may be nearly all noise.
+    """Its returns are the longest. Where nothing is known of the task, one may be nearly all noise.
 
     Q is then a mean of very many, which would remember the random play of a falling ε for good.
     """
-    if settings.defaults != "fitted" or task.layout:
-        return sarsa(task, settings)
+    if settings.defaults != "fitted":
+        return {}
+    if task.layout:
+        return many_step_sarsa(task, settings) | ({"alpha": 0.03} if _is_certain(task) else {})
     episodes = max(min(_RETURNS_PER_STATE * task.states, _MOST_RETURNS), settings.episodes)
     return {"alpha": 1.0, "alpha_decay": 0.5, "epsilon": 0.2, "episodes": episodes}
 
@@ -67,6 +78,10 @@ def _temporal_difference(
     # Q starts at 0 here, as a falling α would be too slow to wear a high start down.
     episodes = (2000 if _has_traps(table) else 150) * task.reachable_states
     return averaging | {"episodes": max(episodes, settings.episodes)}
+
+
+def _is_certain(task: Task) -> bool:
+    return bool(task.transitions and task.transitions.deterministic)
 
 
 def _has_traps(table: TransitionTable) -> bool:

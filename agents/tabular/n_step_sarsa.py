@@ -60,7 +60,7 @@ class NStepSarsa(TDAgent[NStepSarsaSettings, NStepLearner]):
     name = "n-step-sarsa"
     Settings = NStepSarsaSettings
     rule = act, learn
-    fits = (fitting.sarsa,)
+    fits = (fitting.many_step_sarsa,)
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
         slots = 1 << (min(self.settings.n_steps, self.settings.max_steps) - 1).bit_length()

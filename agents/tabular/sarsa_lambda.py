@@ -57,7 +57,7 @@ class SarsaLambda(TDAgent[SarsaLambdaSettings, SarsaLambdaLearner]):
     name = "sarsa-lambda"
     Settings = SarsaLambdaSettings
     rule = act, learn
-    fits = (fitting.sarsa,)
+    fits = (fitting.many_step_sarsa,)
 
     def memory(self, states: int, actions: int) -> dict[str, Array]:
         return {

@@ -11,13 +11,16 @@ from numpy.typing import ArrayLike
 from typing_extensions import TypeVar
 
 from maze_gym.arrays import Array, Floats
-from maze_gym.errors import checked_integer
+from maze_gym.errors import InputError, checked_integer
 
 from . import settings as common
 from ._engine.tally import Tally
 from .defaults import Fit, settled
 
 if TYPE_CHECKING:  # These load SciPy, which `--help` must not wait for.
+    from maze_gym.sets.stack import MazeStack
+    from maze_gym.views import View
+
     from ._engine.engine import Engine
     from ._engine.task import EnvSource
 
@@ -50,6 +53,7 @@ class Agent(Generic[SettingsType]):
     maze16_episodes: ClassVar[int] = 1000
     advice: Advice = Advice()
     fits: ClassVar[tuple[Fit, ...]] = ()  # Rules that derive settings from the task, in order.
+    set_fits: ClassVar[tuple[Fit, ...]] = ()  # Those for a set of mazes.
 
     engine: Engine[SettingsType]  # Each kind of agent makes its own.
 
@@ -58,7 +62,8 @@ class Agent(Generic[SettingsType]):
 
         chosen = self.Settings.of(settings, type(self).__name__)
         self.task = Task(env, chosen.max_steps)
-        self.settings = settled(chosen, settings, self.task, self.maze16_episodes, self.fits)
+        fits = self._fits_for_sets() if self.task.maze_set else self.fits
+        self.settings = settled(chosen, settings, self.task, self.maze16_episodes, fits)
         self._planned_episodes = chosen.episodes or 0
         self._exploring = np.random.default_rng(chosen.seed)
 
@@ -82,7 +87,7 @@ class Agent(Generic[SettingsType]):
 
     def act(self, observation: ArrayLike, explore: bool = False) -> int:
         """The first seed's best action or, with `explore`, one drawn as in training."""
-        scores = self._scores(self.task.encode(observation), explore)
+        scores = self._scores(self.engine.encode(observation), explore)
         action = self._exploring.choice(len(scores), p=scores) if explore else scores.argmax()
         return self.task.spaces.first_action + int(action)
 
@@ -113,6 +118,10 @@ class Agent(Generic[SettingsType]):
         """[state]: the first seed's learned V on the rewards' own scale, if it has a critic."""
         return None
 
+    def probabilities_in(self, stack: MazeStack, view: View, index: int = 0) -> Floats:
+        """[state, action]: a seed's policy as it acts, in any mazes that it can see."""
+        raise InputError(f"{type(self).__name__} keeps a table, which serves only its own maze")
+
     def scheduled(self, episodes: Floats) -> Mapping[str, Floats | float]:
         """Curves that follow from the episode's number alone."""
         return {}
@@ -124,6 +133,9 @@ class Agent(Generic[SettingsType]):
     def weights(self) -> Mapping[str, Array]:
         """The first seed's parameters, for histograms."""
         return {"table": self.table}
+
+    def _fits_for_sets(self) -> tuple[Fit, ...]:
+        return self.set_fits
 
     def _scores(self, state: int, explore: bool) -> Floats:
         return np.asarray((self.probabilities if explore else self.tables)(FIRST_SEED)[0, state])

@@ -57,7 +57,7 @@ def settled(
 def _gamma(task: Task) -> float:
     if task.maze and task.maze.rules.gamma is not None:
         return task.maze.rules.gamma
-    return 0.95 if task.states or task.maze else 0.99
+    return 0.95 if task.states or task.maze or task.maze_set else 0.99
 
 
 def _episodes(task: Task, on_maze16: int) -> int:

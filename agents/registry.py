@@ -10,6 +10,7 @@ from .deep.actor_critic import ActorCritic
 from .deep.dqn import DQN
 from .deep.ppo import PPO
 from .deep.reinforce import Reinforce
+from .deep.settings import NETWORKS
 from .settings import Code, Settings
 from .tabular.double_q import DoubleQ
 from .tabular.dyna_q import DynaQ
@@ -75,6 +76,8 @@ def settings_to_store(settings: Settings) -> dict[str, object]:
 def stored_settings(stored: Mapping[str, object], network: Code | None) -> dict[str, object]:
     """As with the agent, only the caller may name a network of their own."""
     name, given = stored.get("network"), None if network is None else _name_of(network)
+    if given is None and name in NETWORKS:
+        return dict(stored)
     if name is not None and given is None:
         raise InputError(
             f"the stored network {name!r} is not one of ours, and loading never runs code; "
@@ -86,6 +89,11 @@ def stored_settings(stored: Mapping[str, object], network: Code | None) -> dict[
 
 
 def _name_of(code: Code) -> str:
-    if isinstance(code, str):
-        return code.rpartition(":")[2]
-    return str(getattr(code, "__name__", type(code).__name__))
+    """A user's network must not pass for one of ours."""
+    name = str(getattr(code, "__name__", type(code).__name__))
+    spec = code if isinstance(code, str) else f"{code.__module__}:{getattr(code, '__name__', '')}"
+    for ours, place in NETWORKS.items():
+        if spec in (ours, place):
+            return ours
+    name = code.rpartition(":")[2] if isinstance(code, str) else name
+    return f"own {name}" if name in NETWORKS else name

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from maze_gym._jit.compiling import compiled
-from maze_gym._jit.dynamics import Dynamics, draw_start, draw_step, packed
+from maze_gym._jit.dynamics import Dynamics, draw_start, draw_step
 from maze_gym._jit.views import as_floats, pick, short_sizes
 from maze_gym.arrays import Array, Floats, Ints
 from maze_gym.streams import Stream
@@ -61,8 +61,7 @@ class CompiledLoop:
         check_bounds: bool = False,
         inline: bool = False,
     ) -> None:
-        assert engine.task.transitions is not None
-        self._world, self._settings = packed(engine.task.transitions), engine.settings
+        self._world, self._settings = engine.world, engine.settings
         self.last_steps = np.zeros((len(engine.episodes) if check_bounds else 1, len(Step._fields)))
         self._progress = *(engine.arrays[name] for name in _PROGRESS), self.last_steps
         self._steps_per_call = _FIRST_CALL_STEPS
@@ -70,7 +69,7 @@ class CompiledLoop:
             rule, fields = engine.stepper.logging(rule, fields)
         values = tuple(fields.values())
         loop = _loop(
-            *rule, learner_class(tuple(fields)), values, self._world, signals, check_bounds
+            *rule, learner_class(tuple(fields)), values, self._world(), signals, check_bounds
         )
         variant = [str(numba.typeof(value)) for value in values]
         translate = engine.stepper.kernel if engine.stepper else compiled
@@ -116,7 +115,8 @@ class CompiledLoop:
         budget: int,
     ) -> int:
         numbers = until, tally.window, self._settings.max_steps, self._settings.gamma, budget
-        return self._kernel(self._world, fields, self._progress, tally.sums, seeds, quotas, numbers)
+        world = self._world()
+        return self._kernel(world, fields, self._progress, tally.sums, seeds, quotas, numbers)
 
 
 @cache

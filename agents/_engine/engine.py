@@ -3,10 +3,13 @@
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from maze_gym._jit.dynamics import packed
 from maze_gym.arrays import Array, Bools, Ints
 from maze_gym.errors import InputError
 from maze_gym.exact.tables import fitting_limit_replaced
@@ -31,6 +34,8 @@ class DivergenceError(InputError):
 class Engine(Generic[SettingsType]):
     episodes_per_update = 1  # Training is measured only at multiples of this.
     stepper: Stepper | None = None
+    states_last = True  # Whether a state's number means the same from one update to the next.
+    takes_any_size = False  # Whether the agent can act in a maze of any size.
 
     def __init__(self, task: Task, settings: SettingsType, signals: tuple[str, ...]) -> None:
         self.task, self.settings, self.signals = task, settings, signals
@@ -83,6 +88,19 @@ class Engine(Generic[SettingsType]):
         with fitting_limit_replaced(self.task.env, self.settings.max_steps):
             self._advance(until, tally, time.monotonic() + _SLICE_SECONDS)
         self._require(np.isfinite(tally.sums.sum(axis=(1, 2))))
+
+    def world(self) -> tuple[Array, ...]:
+        """The table that the compiled loop is to sample now."""
+        return self._packed_table
+
+    @cached_property
+    def _packed_table(self) -> tuple[Array, ...]:
+        assert self.task.transitions is not None
+        return packed(self.task.transitions)
+
+    def encode(self, observation: ArrayLike) -> int:
+        """For `Agent.act`."""
+        return self.task.encode(observation)
 
     def has_reached(self, until: int) -> bool:
         return bool(self.episodes.min() >= until)

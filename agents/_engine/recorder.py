@@ -33,6 +33,8 @@ class Recorder:
     At some rows, the exact points, all seeds pause to be scored exactly.
     """
 
+    score_names: tuple[str, ...] = Scores._fields
+
     def __init__(self, agent: Agent, exact_points: int | None = None) -> None:
         self.agent, task = agent, agent.task
         episodes, seeds = agent.settings.episodes, agent.settings.seeds
@@ -58,15 +60,21 @@ class Recorder:
             "exact_points_done": np.array(0),
             "successes": np.zeros(seeds),
             "final_return": np.zeros(seeds),
-            "scores": np.full((len(Scores._fields), seeds), np.nan),
+            "scores": np.full((len(self.score_names), seeds), np.nan),
             "steps_until_solved": np.full(seeds, np.inf),
         }
-        self._has_goal = bool(task.transitions or task.maze)
-        scored_rows, numbers = self.exact_rows if self.scorer else [], agent.engine.seed_numbers
+        self._has_goal = bool(task.transitions or task.maze or task.maze_set)
+        scored_rows, numbers = self.exact_rows if self.is_exact else [], agent.engine.seed_numbers
         # A run that began in format 1 has none.
         self.seed_curves: SeedCurves | None
-        self.seed_curves = SeedCurves(self.episodes, scored_rows, numbers, self._has_goal)
+        self.seed_curves = SeedCurves(
+            self.episodes, scored_rows, numbers, self._has_goal, self.score_names
+        )
         agent.engine.prepare()
+
+    @property
+    def is_exact(self) -> bool:
+        return self.scorer is not None
 
     @property
     def row(self) -> int:
@@ -102,14 +110,15 @@ class Recorder:
 
     def score(self) -> Points:
         by_seed = {f"agent/{name}": values for name, values in self.agent.inspect().items()}
-        if self.scorer:
+        if self.is_exact:
             scores = self.arrays["scores"]
-            scores[...] = self._scores(self.scorer)
+            scores[...] = self._exact_scores()
             by_seed |= {
-                f"exact/{name}": row for name, row in zip(Scores._fields, scores, strict=True)
+                f"exact/{name}": row for name, row in zip(self.score_names, scores, strict=True)
             }
             if self.seed_curves:
                 self.seed_curves.score(self.row, self.agent.engine.steps, scores)
+        if self.scorer:
             # A seed counts as solved from the point after which it never slips back.
             since = self.arrays["steps_until_solved"]
             earliest = np.minimum(since, self.agent.engine.steps)
@@ -124,15 +133,18 @@ class Recorder:
         """Each seed's results so far."""
         columns: Curves = {"steps": self.agent.engine.steps}
         columns |= {name: self.arrays[name] for name in ("successes", "final_return")}
+        if self.is_exact:
+            columns |= dict(zip(self.score_names, self.arrays["scores"], strict=True))
         if self.scorer:
-            columns |= dict(zip(Scores._fields, self.arrays["scores"], strict=True))
             columns["steps_until_solved"] = self.arrays["steps_until_solved"]
         return columns
 
-    def _scores(self, scorer: Scorer) -> Floats:
-        agent = self.agent
+    def _exact_scores(self) -> Floats:
+        """[score, seed]"""
+        agent, scorer = self.agent, self.scorer
 
         def score(seeds: slice) -> Floats:
+            assert scorer
             policies = agent.probabilities(seeds)
             ranks = policies if agent.table_holds == "probability" else agent.tables(seeds)
             return np.array(scorer.score(policies, best_actions(ranks)))

@@ -14,7 +14,6 @@ GROUP = "seed_curves"  # Of their arrays in a checkpoint.
 
 # In the order of the tally's columns.
 _EPISODE_TAGS = "episode/return", "episode/discounted_return", "episode/length", "episode/success"
-_EXACT_COLUMNS = "steps", *(f"exact/{name}" for name in Scores._fields)
 
 
 def points_for(seeds: int) -> int:
@@ -26,7 +25,12 @@ class SeedCurves:
     """Where the run has more points than are kept, windows merge and exact points are skipped."""
 
     def __init__(
-        self, episodes: Ints, exact_rows: Sequence[int], seed_numbers: Ints, has_goal: bool
+        self,
+        episodes: Ints,
+        exact_rows: Sequence[int],
+        seed_numbers: Ints,
+        has_goal: bool,
+        score_names: Sequence[str] = Scores._fields,
     ) -> None:
         """`episodes` and `exact_rows` are the recorder's, or no rows if there are no scores."""
         seeds, rows = len(seed_numbers), len(episodes) - 1
@@ -41,7 +45,8 @@ class SeedCurves:
             "sums": np.zeros((len(edges) - 1, seeds, SUCCESS + has_goal)),
             "counted": np.array(0),  # Episodes.
             "exact_episodes": episodes[list(self._exact_point)],
-            "exact": np.zeros((len(kept), len(_EXACT_COLUMNS), seeds)),
+            "exact_columns": np.array(["steps", *(f"exact/{name}" for name in score_names)]),
+            "exact": np.zeros((len(kept), 1 + len(score_names), seeds)),
             "scored": np.array(0),  # Exact points.
         }
 
@@ -75,7 +80,7 @@ def as_columns(arrays: Mapping[str, Array]) -> Curves:
         put(tag, edges[1:], totals / np.diff(edges))
     if len(arrays["exact"]):
         scores = arrays["exact"][: len(exact_episodes)].transpose(1, 2, 0)
-        for name, values in zip(_EXACT_COLUMNS, scores, strict=True):
+        for name, values in zip(arrays["exact_columns"].tolist(), scores, strict=True):
             put(name, exact_episodes, values)
     columns = {"seed": seeds.repeat(len(episodes)), "episode": np.tile(episodes, len(seeds))}
     columns |= {name: values.ravel() for name, values in by_seed.items()}

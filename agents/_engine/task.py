@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import gymnasium
 import numpy as np
@@ -18,6 +18,10 @@ from maze_gym.time_limits import FittingTimeLimit, fitting_limit, random_walk_st
 from maze_gym.views import WholeView
 
 from .spaces import Spaces
+
+if TYPE_CHECKING:
+    from maze_gym.sets.env import MazeSetEnv
+    from maze_gym.sets.maze_set import MazeSet
 
 _LIMIT_WITHOUT_TABLE = 10_000
 
@@ -38,6 +42,7 @@ class Task:
         self.transitions: TransitionTable | None = None
         self.observer: Observer | None = None
         self.maze_in_view: MazeInView | None = None
+        self.set_env: MazeSetEnv | None = None  # Unless a wrapper may change what it does.
         self.why_no_table = "the agent was loaded without an env"
         if isinstance(source, Spaces):
             self.spaces = source
@@ -52,6 +57,11 @@ class Task:
             self.transitions, self.observer = tables.table_of(env), tables.observer_of(env)
         except InputError as reason:
             self.why_no_table = str(reason)
+        if self.maze_set and not self.spaces.discrete:
+            try:
+                self.set_env = _exact_set_env(env)
+            except InputError as reason:
+                self.why_no_table = str(reason)
 
     @property
     def env(self) -> tables.Env:
@@ -66,6 +76,22 @@ class Task:
     @property
     def equals_its_table(self) -> bool:
         return self._env is not None and tables.equals_its_table(self._env)
+
+    @property
+    def maze_set(self) -> "MazeSet | None":
+        return getattr(self._env and self._env.unwrapped, "maze_set", None)
+
+    @property
+    def set_observation(self) -> str | None:
+        """The name of what a set's env shows, unless a wrapper has changed its shape."""
+        core = cast("MazeSetEnv", self.env.unwrapped)
+        is_kept = self.maze_set and core.observation_space.shape == self.spaces.shape
+        return core.observation if is_kept else None
+
+    @property
+    def equals_its_stacks(self) -> bool:
+        """Whether sampling a set's tables in place of calling the env would skip nothing."""
+        return self.set_env is not None and tables.is_bare(self.env)
 
     @property
     def states(self) -> int:
@@ -128,6 +154,8 @@ class Task:
     def step_limit(self) -> int:
         if limit := self._max_steps or tables.time_limit(self.env):
             return limit
+        if self.maze_set:
+            return cast("MazeSetEnv", self.env.unwrapped).fitting_limit
         return fitting_limit(self.layout) if self.layout else _LIMIT_WITHOUT_TABLE
 
     @property
@@ -177,6 +205,13 @@ def _maze_in_view(env: tables.Env) -> MazeInView | None:
     if not (isinstance(core, MazeEnv) and isinstance(shown := core.observer, MazeInView)):
         return None
     return shown if env.observation_space in (shown.space, shown.flattened().space) else None
+
+
+def _exact_set_env(env: tables.Env) -> "MazeSetEnv":
+    tables.check_unchanged(env)
+    if env.observation_space != env.unwrapped.observation_space:
+        raise InputError("a wrapper changes the shape of the observations")
+    return cast("MazeSetEnv", env.unwrapped)
 
 
 def _allowing(env: tables.Env, steps: int) -> tables.Env:

@@ -8,6 +8,7 @@ from maze_gym.errors import InputError
 from ..agent import Agent
 from .curves import Curves
 from .recorder import Points, Recorder
+from .set_recorder import recorder_for
 
 
 class Snapshot(NamedTuple):
@@ -27,7 +28,7 @@ def snapshots(agent: Agent, exact_points: int | None = None) -> Iterator[Snapsho
         raise InputError(
             "curves start at episode 0, so they need an agent that has not trained yet"
         )
-    return recorded(Recorder(agent, exact_points))
+    return recorded(recorder_for(agent, exact_points))
 
 
 def recorded(recorder: Recorder) -> Iterator[Snapshot]:

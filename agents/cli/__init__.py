@@ -13,12 +13,13 @@ from typing import NoReturn
 from maze_gym import InputError
 
 from ..experiment.stopping import start_watchdog
-from . import compare, diagnose, lab, play, show, solve, sweep, train
+from . import compare, diagnose, lab, play, show, solve, sweep, test, train
 from .console import spell_out_missing_characters
 
 _COMMANDS = {
     "train": train,
     "lab": lab,
+    "test": test,
     "show": show,
     "play": play,
     "solve": solve,

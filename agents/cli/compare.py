@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _MAX_PAIRED = 12
 # A column of each seed's results, the sign that makes lower better, and its name in print.
 _EXACT_MEASURES = [("regret", 1, "final regret"), ("steps_until_solved", 1, "steps until solved")]
+_SET_MEASURES = [("test_regret", 1, "final regret on the test mazes")]
 _OTHER_MEASURES = [("final_return", -1, "final return")]
 
 
@@ -49,7 +50,7 @@ def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
 def run(parsed: Namespace) -> None:
     from ..experiment.comparison import by_maze, ranked
     from ..experiment.plots import plot_curves, usual_tags
-    from ..experiment.statistics import LEGEND
+    from ..experiment.statistics import legend
 
     out = parsed.out and output_path(parsed.out, [".png", ".svg", ".pdf"])
     runs = labelled(_runs_at(map(Path, parsed.runs)))
@@ -62,7 +63,7 @@ def run(parsed: Namespace) -> None:
 
     for title, group in mazes.items():
         _print_ranks(title, group, ranks[title])
-    print(LEGEND)
+    print(legend(one.standing for group in ranks.values() for one in group))
     out = out or new_folder(Path("runs"), "compare") / "curves.png"
     files = plot_curves(mazes, parsed.tag or (), x, out)
     print(f"Saved {', '.join(str(newest(file)) for file in files)}")
@@ -137,7 +138,10 @@ def _print_pairs(runs: "list[AnyRun]") -> None:
     from ..experiment.statistics import chance_of_lower
 
     shared = set.intersection(*(set(one.seeds) for one in runs))
-    for column, sign, meaning in _EXACT_MEASURES if "regret" in shared else _OTHER_MEASURES:
+    kinds = _EXACT_MEASURES, _SET_MEASURES
+    for column, sign, meaning in next(
+        (one for one in kinds if one[0][0] in shared), _OTHER_MEASURES
+    ):
         if column not in shared:
             continue
         print(f"\nProbability that a seed of the row beats one of the column, by {meaning}:")

@@ -19,7 +19,8 @@ from maze_gym import InputError
 from maze_gym.rules import BY_CELL
 
 from ..experiment.env_settings import MazeSettings
-from ..experiment.grid import DEFAULT_SEEDS, text_of
+from ..experiment.grid import DEFAULT_SEEDS, SEEDS_ON_A_SET, text_of
+from ..experiment.set_settings import OF_SETS, PLACES, PLACINGS, SetSettings
 from ..registry import AGENTS, agent_class, settings_class
 from ..settings import Checked, Settings, kinds
 
@@ -63,8 +64,22 @@ def flag(name: str) -> str:
 
 
 def add_maze_flags(parser: ArgumentParser, names: Iterable[str], grid: bool = False) -> None:
-    group = parser.add_argument_group("the maze")
-    for name, setting in _settings(MazeSettings).items():
+    _add_group(parser, "the maze", _settings(MazeSettings), names, grid)
+
+
+def place_parsing() -> _Parsing:
+    return {"type": _position, "action": "append", "metavar": "R,C"}
+
+
+def _add_group(
+    parser: ArgumentParser,
+    title: str,
+    settings: Mapping[str, _Setting],
+    names: Iterable[str],
+    grid: bool,
+) -> None:
+    group = parser.add_argument_group(title)
+    for name, setting in settings.items():
         if name in names:
             parsing = _parsing(name, [setting.kind], grid)
             group.add_argument(flag(name), default=SUPPRESS, help=_help({"": setting}), **parsing)
@@ -98,6 +113,7 @@ def add_run_flags(parser: ArgumentParser, arguments: list[str], grid: bool = Fal
         help="how often to score the policy exactly (default: up to 100, fewer in large runs)",
     )  # fmt: skip
     add_maze_flags(parser, kinds(MazeSettings), grid)
+    _add_group(parser, "a set of mazes", _settings(SetSettings), OF_SETS, grid)
     _add_agent_flags(parser, _named_agents(arguments), grid)
 
 
@@ -129,7 +145,10 @@ def _add_agent_flags(parser: ArgumentParser, named: list[str], grid: bool) -> No
         shown["episodes"][agent] = setting._replace(default=usual)
     if grid:
         shown["seeds"] = dict.fromkeys(
-            chosen, _Setting(int, "seeds for each trial", f"{DEFAULT_SEEDS}")
+            chosen,
+            _Setting(
+                int, "seeds for each trial", f"{DEFAULT_SEEDS}, or {SEEDS_ON_A_SET} with --mazes"
+            ),
         )
 
     # Each family of agents stays together, with the flags that more of them share first.
@@ -206,8 +225,12 @@ def _parsing(name: str, owners_kinds: Collection[object], grid: bool) -> _Parsin
     how: _Parsing = {"metavar": _METAVARS.get(kind)}
     if grid:
         how |= {"nargs": "+", "action": "extend"}  # A repeated flag adds its values.
-    if name in ("start", "goal"):
-        return {"type": _position, "action": "append", "metavar": "R,C"}
+    if name in PLACES:
+        return place_parsing()
+    if name == "mazes":
+        return {"nargs": "+", "action": "extend", "metavar": "SPEC_OR_FOLDER"}
+    if name == "train_mazes":
+        return {**how, "type": _any_value, "metavar": "N|endless"}
     if name in BY_CELL:
         return {"action": "append", **how, "metavar": "R,C=X" if "reward" in name else "R,C=R,C"}
     if name == "legend":
@@ -244,7 +267,9 @@ def _integers(text: str) -> list[int]:
         raise ArgumentTypeError(f"{text!r} is not whole numbers with commas between") from None
 
 
-def _position(text: str) -> list[int]:
+def _position(text: str) -> list[int] | str:
+    if text in PLACINGS:
+        return text
     if len(numbers := _integers(text)) != 2:
         raise ArgumentTypeError(f"{text!r} is not ROW,COLUMN")
     return numbers

@@ -6,7 +6,7 @@ from maze_gym import MazeEnv
 from maze_gym.exact.policies import best_actions, follow
 from maze_gym.wording import counted
 
-from ..experiment.folder import Run
+from ..experiment.folder import SPLITS, Run
 from .terminal import print_maze
 
 
@@ -30,6 +30,8 @@ def print_report(run: Run) -> None:
 def _verdict(summary: dict[str, Any]) -> list[str]:
     seeds, solved = summary["seeds"], summary["solved"]
     work = f"{counted(summary['steps'], 'env step')}."
+    if summary.get("test_shortest") is not None:
+        return [*_on_a_set(summary), work]
     if solved is None:
         return [
             f"Mean return in the last tenth of the run: {summary['final_return']:.4g}. {work}",
@@ -67,6 +69,20 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
         verdict,
         _route(summary),
         f"Regret as it acts: {regret}{share}, from an optimal value of {optimum}. {work}",
+    ]
+
+
+def _on_a_set(summary: dict[str, Any]) -> list[str]:
+    train, test = (counted(summary[f"scored_{split}_mazes"], "maze") for split in SPLITS)
+    regrets = (summary[f"{name}_regret"] for name in ("test", "untrained_test", "train"))
+    means = f" These are means over {summary['seeds']:,} seeds." * (summary["seeds"] > 1)
+    return [
+        f"On {test} that it has never seen, the greedy policy walks a shortest path in "
+        f"{summary['test_shortest']:.1%} (untrained: {summary['untrained_test_shortest']:.1%}).",
+        f"On {train} from training, it does in {summary['train_shortest']:.1%}.",
+        "Regret as it acts: {} on the unseen mazes (untrained: {}), and {} on those from "
+        "training.".format(*map(_number, regrets))
+        + means,
     ]
 
 

@@ -12,6 +12,7 @@ from maze_gym.formats import is_file
 
 from ..experiment.env_settings import MazeSettings
 from ..experiment.grid import Grid, agents_of, axes_of, check_runs_no_code, read_grid, text_of
+from ..experiment.set_settings import PLACES
 from .console import quoted
 from .flags import add_run_flags, check_flags_apply
 from .maze_argument import reading
@@ -77,7 +78,7 @@ def _open(parsed: Namespace) -> "Sweep":
     out, name = options.pop("out", None), options.pop("name", None)
     # A flag that is true or false may stand alone; all the starts or goals given are one value.
     grid: Grid = {
-        key: [values] if key in ("start", "goal", "legend") else values or [True]
+        key: [values] if key in (*PLACES, "legend") else values or [True]
         for key, values in options.items()
     }
     if resume:
@@ -106,7 +107,7 @@ def _say_how_files_were_read(grid: Grid) -> None:
 
 
 def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
-    from ..experiment.statistics import LEGEND
+    from ..experiment.statistics import legend
     from ..experiment.sweep_report import RESULTS, write_report
 
     by_maze, plots = write_report(sweep, errors)
@@ -122,7 +123,8 @@ def _report(sweep: "Sweep", errors: dict[str, str]) -> None:
                 for rank, trial, _, standing in results
             ]
         )
-        print(LEGEND + " Ranks are within a maze." * (len(by_maze) > 1))
+        standings = (result.standing for results in by_maze.values() for result in results)
+        print(legend(standings) + " Ranks are within a maze." * (len(by_maze) > 1))
         for results in by_maze.values():
             warn_of_differences({result.trial.label: result.run for result in results})
         print(f"Saved {RESULTS} and {', '.join(plot.name for plot in plots)} in {sweep.folder}")

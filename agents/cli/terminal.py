@@ -12,11 +12,13 @@ from maze_gym.drawing.notes import notes
 from maze_gym.drawing.text import draw_compact_text, draw_text, is_block_grid
 
 from ..experiment.folder import Run
+from ..experiment.set_settings import OF_SETS
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _WIDTH_OFF_TERMINAL = 300
+_CHOOSING = *OF_SETS, "start", "goal", "legend"  # The settings that choose the mazes of a set.
 
 
 def print_maze(maze: Maze, best: Bools | None = None, path: Sequence[int] = ()) -> None:
@@ -49,8 +51,10 @@ def warn_of_differences(runs: dict[str, Run]) -> None:
 
     def task(one: Run) -> dict[str, object]:
         stored = one.settings
+        world = stored["maze"] and {k: v for k, v in stored["maze"].items() if k not in _CHOOSING}
         return {
-            "slip or rewards": stored["maze"],
+            "slip or rewards": world,
+            "test mazes": stored.get("mazes_digests", {}).get("test"),
             "discounts": stored["settings"]["gamma"],
         }
 

@@ -81,6 +81,8 @@ def run(parsed: Namespace) -> None:
     with saying_if_stopped(f"\nStopped. To go on from the last checkpoint: {resume}"), bar:
         finished = training.run(watch)
     print_report(finished)
+    if agent.task.maze_set and agent.engine.takes_any_size and training.plan.maze:
+        print(f"Try other mazes: maze-gym test {quoted(training.folder)} --mazes wilson:16x16")
     print(f"See the curves: tensorboard --logdir {quoted(training.folder.parent)}")
 
 

@@ -14,10 +14,15 @@ from typing_extensions import TypeVar
 from maze_gym.arrays import Array, Floats
 
 from ..agent import ALL_SEEDS, FIRST_SEED, Agent
+from ..defaults import Fit
+from . import set_fitting
 from .settings import DeepSettings
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
+
+    from maze_gym.sets.stack import MazeStack
+    from maze_gym.views import View
 
     from .._engine.deep.engine import DeepEngine
     from .._engine.deep.episode_sampler import EpisodeSampler, FillReturns
@@ -41,9 +46,11 @@ class DeepAgent(Agent[SettingsType]):
 
     def __init__(self, env: EnvSource, **settings: object) -> None:
         from .._engine.deep.engine import DeepEngine
+        from .._engine.deep.set_engine import SetEngine
 
         super().__init__(env, **settings)
-        self.engine = DeepEngine(self.task, self.settings, self.signals, self.update)
+        kind = SetEngine if self.task.equals_its_stacks and self.settings.compiled else DeepEngine
+        self.engine = kind(self.task, self.settings, self.signals, self.update)
         self.build()
         self.engine.check_built(type(self).__name__)
 
@@ -166,6 +173,9 @@ class DeepAgent(Agent[SettingsType]):
     def probabilities(self, seeds: slice = ALL_SEEDS) -> Floats:
         return self.engine.in_every_state(self.behaviour, seeds, are_chances=True)
 
+    def probabilities_in(self, stack: MazeStack, view: View, index: int = 0) -> Floats:
+        return self.engine.in_stack(self.behaviour, stack, view, index)
+
     def tables(self, seeds: slice = ALL_SEEDS) -> Floats:
         are_chances = self.table_holds == "probability"
         return self.engine.in_every_state(self.preferences, seeds, are_chances)
@@ -176,6 +186,9 @@ class DeepAgent(Agent[SettingsType]):
 
     def weights(self) -> Mapping[str, Array]:
         return self.engine.first_seeds_weights()
+
+    def _fits_for_sets(self) -> tuple[Fit, ...]:
+        return *set_fitting.NETWORK, *self.set_fits
 
     def _scores(self, state: int, explore: bool) -> Floats:
         return self.engine.in_state(self.behaviour if explore else self.preferences, state, explore)

@@ -14,7 +14,7 @@ from maze_gym.errors import InputError
 
 from ..agent import Advice
 from ..settings import setting
-from . import DeepAgent, DeepSettings, Signals, fitting
+from . import DeepAgent, DeepSettings, Signals, fitting, set_fitting
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class ActorCritic(DeepAgent[ActorCriticSettings]):
     Settings = ActorCriticSettings
     signals = "loss", "value_loss", "entropy", "gradient_norm"
     maze16_episodes = 400
-    fits = fitting.ACTOR_CRITIC
+    fits, set_fits = fitting.ACTOR_CRITIC, set_fitting.ACTOR_CRITIC
     advice = Advice("more --episodes and --batch-steps, or a higher --entropy-bonus", (1e-8, 1e-6))
 
     def build(self) -> None:

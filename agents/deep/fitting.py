@@ -6,7 +6,7 @@ An agent's rules run in order, so a later one follows what an earlier one, or th
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
@@ -36,8 +36,8 @@ class Chosen(Protocol):
     anneal_entropy: bool
 
 
-def _when_fitted(*rules: Callable[[Task, Chosen], Values]) -> tuple[Fit, ...]:
-    def apply(rule: Callable[[Task, Chosen], Values], task: Task, settings: Chosen) -> Values:
+def when_fitted(*rules: Fit) -> tuple[Fit, ...]:
+    def apply(rule: Fit, task: Task, settings: Chosen) -> Mapping[str, object]:
         return rule(task, settings) if settings.defaults == "fitted" else {}
 
     return tuple(partial(apply, rule) for rule in rules)
@@ -165,6 +165,6 @@ def _dqn_batch(task: Task, settings: Chosen) -> Values:
     return {"batch_steps": min(steps, settings.replay_size)}
 
 
-ACTOR_CRITIC = _when_fitted(_policy_run, _actor_critic, _standardise, _entropy_if_standardised)
-PPO = _when_fitted(_policy_run, _ppo, _ppo_batch, _entropy)
-DQN = _when_fitted(_dqn_run, _dqn_batch)
+ACTOR_CRITIC = when_fitted(_policy_run, _actor_critic, _standardise, _entropy_if_standardised)
+PPO = when_fitted(_policy_run, _ppo, _ppo_batch, _entropy)
+DQN = when_fitted(_dqn_run, _dqn_batch)

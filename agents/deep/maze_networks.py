@@ -83,9 +83,6 @@ class Planner(Recurrent):
         return OpenWalls()
 
 
-NETWORKS = {"conv": Conv, "recurrent": Recurrent, "planner": Planner}
-
-
 class Valves(nn.Conv2d):
     """The logarithm of a learned number from 0 to 1.
 

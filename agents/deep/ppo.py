@@ -17,7 +17,7 @@ from maze_gym.errors import InputError
 
 from ..agent import Advice
 from ..settings import setting
-from . import DeepAgent, DeepSettings, Signals, fitting
+from . import DeepAgent, DeepSettings, Signals, fitting, set_fitting
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class PPO(DeepAgent[PPOSettings]):
     Settings = PPOSettings
     signals = "loss", "value_loss", "entropy", "gradient_norm"  # Of the last minibatch.
     maze16_episodes = 400
-    fits = fitting.PPO
+    fits, set_fits = fitting.PPO, set_fitting.PPO
     advice = Advice("more --episodes and --batch-steps, or a higher --entropy-bonus", (1e-8, 1e-6))
 
     def build(self) -> None:

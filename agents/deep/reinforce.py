@@ -13,7 +13,7 @@ from maze_gym.arrays import Floats
 
 from ..agent import Advice
 from ..settings import setting
-from . import DeepAgent, DeepSettings, Signals, reinforce_fitting
+from . import DeepAgent, DeepSettings, Signals, reinforce_fitting, set_fitting
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Reinforce(DeepAgent[ReinforceSettings]):
     name = "reinforce"
     Settings = ReinforceSettings
     signals = "loss", "entropy", "gradient_norm"
-    fits = reinforce_fitting.RULES
+    fits, set_fits = reinforce_fitting.RULES, set_fitting.REINFORCE
     advice = Advice(
         "a lower --learning-rate and more --episodes, with --baseline",
         faintest_reward=(1e-8, 1e-8),  # Adam's ε, below which it stops scaling a gradient up.

@@ -10,7 +10,7 @@ from maze_gym import Maze
 
 from .folder import Run
 from .outside_run import OutsideRun
-from .statistics import Standing
+from .statistics import AnyStanding, SetStanding, Standing
 
 AnyRun = Run | OutsideRun
 
@@ -20,7 +20,7 @@ UNKNOWN_MAZE = "maze not recorded"
 class Ranked(NamedTuple):
     rank: int
     label: str
-    standing: Standing
+    standing: AnyStanding
 
 
 def by_maze(runs: Mapping[str, AnyRun]) -> dict[str, dict[str, AnyRun]]:
@@ -45,7 +45,11 @@ def by_maze(runs: Mapping[str, AnyRun]) -> dict[str, dict[str, AnyRun]]:
 def ranked(runs: Mapping[str, AnyRun]) -> list[Ranked]:
     """Best first, by the measures that all of them have."""
     exact = all("regret" in run.seeds for run in runs.values())
-    standings = {label: Standing.of(run.seeds, not exact) for label, run in runs.items()}
+    on_sets = all("test_shortest" in run.seeds for run in runs.values())
+    standings = {
+        label: SetStanding.of(run.seeds) if on_sets else Standing.of(run.seeds, not exact)
+        for label, run in runs.items()
+    }
     keys = {label: standing.rank_key() for label, standing in standings.items()}
     shared = [not np.isnan(parts).any() for parts in zip(*keys.values(), strict=True)]
     order = sorted(keys, key=lambda label: list(compress(keys[label], shared)))

@@ -17,6 +17,7 @@ SETTINGS, SUMMARY, MAZE = "settings.json", "summary.json", "maze.txt"
 CURVES, SEEDS, TABLE, PICTURE = "curves.csv", "seeds.csv", "table.csv", "policy.png"
 
 SWEEP = "sweep.json"
+SPLITS = "train", "test"  # A run on a set of mazes has a folder of curves for each.
 
 _SETTINGS_KEYS = "agent", "label", "maze", "settings", "exact_points"
 

@@ -11,14 +11,16 @@ from maze_gym import InputError
 from maze_gym.built_in import NAMED_MAZES
 from maze_gym.generators import is_spec
 
+from ..deep.settings import NETWORKS
 from ..registry import AGENTS, settings_class
 from ..settings import kinds
-from .env_settings import MazeSettings, imports_code, is_ours
+from .env_settings import imports_code, is_ours
 from .files import safe_name
 from .plan import Plan
+from .set_settings import PLACES, SetSettings
 
 MAX_TRIALS = 10_000
-DEFAULT_SEEDS = 100
+DEFAULT_SEEDS, SEEDS_ON_A_SET = 100, 3
 
 _NAME_LENGTH = 80  # Windows allows a whole path 260 characters.
 
@@ -59,15 +61,14 @@ def trials_of(grid: Grid) -> list[Trial]:
         raise InputError(f"the sweep has {count:,} trials, and the limit is {MAX_TRIALS:,}")
     agents, envs = agents_of(grid), grid.get("env", [None])
     own = {agent: set(kinds(settings_class(agent))) for agent in agents}
-    optional = set.union(*own.values()) | set(
-        kinds(MazeSettings) if any(map(is_ours, envs)) else ()
-    )
+    optional = set.union(*own.values()) | set(kinds(SetSettings) if any(map(is_ours, envs)) else ())
 
     trials: dict[str, Trial] = {}
+    seeds = SEEDS_ON_A_SET if "mazes" in grid else DEFAULT_SEEDS
     for values in product(*grid.values()):
-        options = {"agent": "q", "seeds": DEFAULT_SEEDS, **dict(zip(grid, values, strict=True))}
+        options = {"agent": "q", "seeds": seeds, **dict(zip(grid, values, strict=True))}
         mine = own[str(options["agent"])] | set(
-            kinds(MazeSettings) if is_ours(options.get("env")) else ()
+            kinds(SetSettings) if is_ours(options.get("env")) else ()
         )
         options = {
             name: value for name, value in options.items() if name in mine or name not in optional
@@ -78,9 +79,7 @@ def trials_of(grid: Grid) -> list[Trial]:
         name = safe_name(f"{len(trials) + 1:03} {trial.label}".replace(" ", "-")[:_NAME_LENGTH])
         trials.setdefault(json.dumps(options), trial._replace(name=name))
     # `Plan.of` has checked that these are whole numbers.
-    firsts, counts = cast(
-        list[list[int]], [grid.get("seed", []), grid.get("seeds", [DEFAULT_SEEDS])]
-    )
+    firsts, counts = cast(list[list[int]], [grid.get("seed", []), grid.get("seeds", [seeds])])
     if any(b - a < max(counts) for a, b in pairwise(sorted(firsts))):
         raise InputError(
             "these values of seed would share seeds between trials; use --seeds N alone"
@@ -105,10 +104,13 @@ def read_grid(path: Path) -> Grid:
             raise InputError(f"{path} sets {name} twice")
         if isinstance(value, dict) and name != "legend":
             raise InputError(f"{path}: write the settings at the top level, not under [{key}]")
-        is_list = isinstance(value, list) and name not in ("start", "goal", "legend")
+        is_list = isinstance(value, list) and name not in (*PLACES, "legend")
         grid[name] = value if is_list else [value]
     if "maze" in grid:
         grid["maze"] = [_beside(path, str(maze)) for maze in grid["maze"]]
+    if "mazes" in grid:  # A list among its values is one set of several sources.
+        sets = [one if isinstance(one, list) else [one] for one in grid["mazes"]]
+        grid["mazes"] = [[_beside(path, str(source)) for source in one] for one in sets]
     return grid
 
 
@@ -117,6 +119,7 @@ def check_runs_no_code(grid: Grid, source: Path) -> None:
     own = [("agent", agent) for agent in agents_of(grid) if agent not in AGENTS]
     own += [("env", str(env)) for env in grid.get("env", []) if imports_code(env)]
     own += [("network", str(network)) for network in grid.get("network", [])]
+    own = [(name, value) for name, value in own if name != "network" or value not in NETWORKS]
     if own:
         name, value = own[0]
         raise InputError(

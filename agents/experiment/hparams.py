@@ -12,17 +12,18 @@ from .._engine.curves import Curves
 from ..agent import Agent
 from ..registry import settings_to_store, stored_name
 from ..settings import kinds
-from .env_settings import MazeSettings
 from .event_file import HParams
 from .grid import Trial, text_of
 from .plan import Plan
+from .set_settings import SetSettings
 
 # Other settings get their defaults from these.
-_DECISIVE = {"agent", "env", "defaults", *kinds(MazeSettings)}
+_DECISIVE = {"agent", "env", "defaults", *kinds(SetSettings)}
 
 # A trial's results stand among its settings too, in the places that constant settings would take.
 # The arrow sorts after every letter.
 _RESULTS = {"→ regret": "exact/regret", "→ solved": "exact/solved", "→ total steps": "steps"}
+_RESULTS |= {"→ test regret": "exact/test_regret", "→ test shortest": "exact/test_shortest"}
 
 
 class Place(NamedTuple):
@@ -49,6 +50,8 @@ def places_of(trials: list[Trial], sweep: str) -> dict[str, Place]:
 
 def run_row(plan: Plan, agent: Agent) -> HParams:
     maze = plan.maze.env_options() if plan.maze else {}
+    if "train_mazes" in maze:  # A column cannot mix numbers with the word for no end.
+        maze["train_mazes"] = text_of(maze["train_mazes"])
     return _cells(_identity(plan, agent) | settings_to_store(agent.settings) | maze)
 
 

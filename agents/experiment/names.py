@@ -22,7 +22,7 @@ def run_name(plan: Plan, kind: type[Agent]) -> str:
     of_maze = {
         item.name: value
         for item in (fields(maze) if maze else ())
-        if item.name not in ("maze", "legend")
+        if item.name not in ("maze", "mazes", "legend")
         and (value := getattr(maze, item.name)) is not None
         and (item.default is None or value != item.default)
     }

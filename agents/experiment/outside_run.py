@@ -14,7 +14,7 @@ from maze_gym import Maze, load_maze
 from maze_gym.arrays import Floats
 
 from .._engine.curves import Curves, over_seeds
-from .folder import MAZE, SETTINGS
+from .folder import MAZE, SETTINGS, SPLITS
 
 _SEED = re.compile(r"(^|[-_.])seed[-_=]?\d+(?=$|[-_.])", re.IGNORECASE)
 
@@ -55,8 +55,14 @@ def find_logs(path: Path) -> dict[Path, Scalars]:
     return {
         folder: scalars
         for folder in [path, *sorted(path.glob("*/")), *seeds]
-        if not (folder / SETTINGS).exists() and (scalars := _read_scalars(folder))
+        if not _is_ours(folder) and (scalars := _read_scalars(folder))
     }
+
+
+def _is_ours(folder: Path) -> bool:
+    return ((folder.parent if folder.name in SPLITS else folder) / SETTINGS).exists() or (
+        folder / SETTINGS
+    ).exists()
 
 
 def outside_runs(logs: Mapping[Path, Scalars]) -> list[OutsideRun]:

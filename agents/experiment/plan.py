@@ -23,6 +23,7 @@ from ..registry import (
 from ..settings import Code, kinds
 from ..slides import with_preset
 from .env_settings import OBJECT, MazeSettings, imports_code, is_ours, label_of, make_other
+from .set_settings import OF_SETS, SetSettings
 
 _LIBRARIES = "maze-gym", "gymnasium", "numba", "numpy", "scipy", "tensorboard", "torch"
 
@@ -45,9 +46,9 @@ class Plan:
         exact_points, label = options.pop("exact_points", None), options.pop("label", None)
         if exact_points is not None:
             exact_points = checked_integer("exact_points", exact_points, 1, 999)
-        of_maze = {name: options.pop(name) for name in kinds(MazeSettings) if name in options}
+        of_maze = {name: options.pop(name) for name in kinds(SetSettings) if name in options}
         settings_class(agent).of(options, f"the agent {getattr(agent, '__name__', agent)}")
-        misplaced = of_maze.keys() & {"maze"} if is_ours(env) else of_maze.keys()
+        misplaced = of_maze.keys() & {"maze", "mazes"} if is_ours(env) else of_maze.keys()
         if misplaced and (not is_ours(env) or "Maze16" in str(env)):
             raise InputError(f"the setting {min(misplaced)} does not apply to the env {env}")
         if not is_ours(env):
@@ -59,6 +60,9 @@ class Plan:
                 exact_points,
                 label_of(env),
             )
+        if of_maze.keys() & OF_SETS:
+            mazes = SetSettings.given(of_maze)
+            return cls(agent, options, None, mazes, exact_points, mazes.label)
         maze = MazeSettings(**of_maze)
         named = Path(maze.maze).name if isinstance(maze.maze, str | os.PathLike) else "maze"
         return cls(agent, options, None, maze, exact_points, label or named)
@@ -79,7 +83,8 @@ class Plan:
         if stored["maze"] is not None:
             if not is_ours(env):
                 raise InputError("this run is on a maze of its own, so it takes no env")
-            return cls.of({**options, **stored["maze"], "maze": maze, "label": stored["label"]})
+            copy = {} if "mazes" in stored["maze"] else {"maze": maze}
+            return cls.of({**options, **stored["maze"], **copy, "label": stored["label"]})
         wanted = stored["label"]
         if env is None and (wanted.startswith(OBJECT) or imports_code(wanted)):
             raise InputError(

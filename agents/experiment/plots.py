@@ -32,7 +32,10 @@ class HeatPanel(NamedTuple):
 
 
 def usual_tags(runs: Iterable[AnyRun]) -> list[str]:
-    if all("exact/regret" in run.curves for run in runs):
+    shared = set.intersection(*(set(run.curves) for run in runs))
+    if "exact/test_shortest" in shared:
+        return ["exact/test_shortest", "exact/test_regret", "exact/train_regret"]
+    if "exact/regret" in shared:
         return ["exact/regret", "exact/solved", "episode/length"]
     return ["episode/return", "episode/length"]
 
@@ -123,7 +126,7 @@ def _heat_page(
     down = -(-len(panels) // across)
     everything = np.array([panel.values for panel in panels])
     low, high = (
-        (0, 1) if measure == "share solved" else (np.nanmin(everything), np.nanmax(everything))
+        (0, 1) if measure.startswith("share") else (np.nanmin(everything), np.nanmax(everything))
     )
     with _style([*rows, *columns, *(panel.title for panel in panels)]):
         size = (

@@ -9,6 +9,7 @@ from maze_gym import Action
 from maze_gym.exact.scoring import Scorer
 
 from .._engine.recorder import Recorder
+from .._engine.set_recorder import SCORES, UNTRAINED, SetRecorder
 from ..agent import Agent
 from . import advice, folder
 from .curves import as_csv
@@ -35,6 +36,7 @@ def write_results(place: Path, recorder: Recorder, picture: bytes | None, path: 
     agent, by_seed = recorder.agent, recorder.by_seed()
     if picture is not None:
         write(place / folder.PICTURE, picture)
+    if agent.task.states:
         _write_table(place / folder.TABLE, agent)
     write(place / folder.SEEDS, as_csv({"seed": agent.engine.seed_numbers, **by_seed}))
     # Last, because a summary is what says that a run is finished.
@@ -66,9 +68,10 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, object]:
         "max_steps": settings.max_steps,
         "steps": agent.steps,
         "final_return": float(by_seed["final_return"].mean()),
-        "success_rate": success_rate if scorer or agent.task.maze else None,
-        "why_not_exact": None if scorer else agent.task.why_no_table,
+        "success_rate": success_rate if scorer or agent.task.maze or agent.task.maze_set else None,
+        "why_not_exact": None if recorder.is_exact else agent.task.why_no_table,
         **dict.fromkeys(_EXACT_KEYS),
+        **_on_a_set(recorder),
         "advice": [],
     }
     if scorer is None:
@@ -91,6 +94,15 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, object]:
         if 2 * solved < settings.seeds
         else advice.foreseen(agent),
     }
+
+
+def _on_a_set(recorder: Recorder) -> dict[str, float | None]:
+    """Means over the seeds, and how many mazes each is of."""
+    names, by_seed = (*SCORES, *UNTRAINED), recorder.by_seed()
+    if not isinstance(recorder, SetRecorder):
+        return dict.fromkeys((*names, "scored_train_mazes", "scored_test_mazes"))
+    counts = {f"scored_{split}_mazes": count for split, count in recorder.counts.items()}
+    return {**{name: float(by_seed[name].mean()) for name in names}, **counts}
 
 
 def _path_lengths(agent: Agent, scorer: Scorer, path: list[int]) -> dict[str, int | None]:

@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from maze_gym.drawing.picture import encode_png
+from maze_gym import InputError
 from maze_gym.exact.tables import Env
 
 from .._engine.recorder import Points, Recorder
+from .._engine.set_recorder import SetRecorder, recorder_for
 from .._engine.training import Snapshot, recorded
+from ..agent import Agent
 from ..registry import AgentSpec
 from ..settings import Code
 from . import checkpoint, folder
@@ -22,9 +24,11 @@ from .folder import Run, find_run
 from .hparams import Place, run_row, trial_row
 from .logbook import Logbook
 from .names import run_name
-from .pictures import Pictures, greedy_path
+from .pictures import greedy_path
 from .plan import Plan
 from .results import write_results
+from .set_logbook import SetLogbook
+from .set_settings import SetSettings
 from .stopping import stop_requests
 
 CHECKPOINT_SECONDS = 3.0
@@ -60,7 +64,7 @@ class Training:
     def __init__(self, plan: Plan) -> None:
         # This also compiles, so a mistake in a rule leaves no folder.
         self.plan, self.agent = plan, plan.build()
-        self.recorder = Recorder(self.agent, plan.exact_points)
+        self.recorder = _recorder(plan, self.agent)
 
     @classmethod
     def start(cls, plan: Plan, out: Path, name: str | None = None) -> "Training":
@@ -78,6 +82,11 @@ class Training:
     ) -> "Training":
         training = cls(Plan.stored(run.settings, run.folder / folder.MAZE, agent, env, network))
         training.folder = run.folder
+        if run.settings.get("mazes_digests", {}) != training._mazes_digests():
+            raise InputError(
+                f"the mazes of {run.settings['label']} are not those that this run began with; "
+                "put them back as they were, or start a new run"
+            )
         return training
 
     def settle(self, empty: Path) -> None:
@@ -85,9 +94,16 @@ class Training:
         self.folder = empty
         if self.agent.task.maze:
             write(empty / folder.MAZE, f"{self.agent.task.maze}\n")
-        write_json(
-            empty / folder.SETTINGS, self.plan.describe(self.agent, self.recorder.exact_points)
-        )
+        settings = self.plan.describe(self.agent, self.recorder.exact_points)
+        write_json(empty / folder.SETTINGS, settings | {"mazes_digests": self._mazes_digests()})
+
+    def _mazes_digests(self) -> dict[str, str]:
+        return self.recorder.digests() if isinstance(self.recorder, SetRecorder) else {}
+
+    def _new_logbook(self) -> Logbook:
+        if isinstance(self.recorder, SetRecorder):
+            return SetLogbook(self._board, self.recorder, self.folder)
+        return Logbook(self._board, self.recorder)
 
     def run(self, watch: Watcher = lambda _: None) -> Run:
         """Train from the folder's checkpoint, if any, to the end. `watch` sees each snapshot."""
@@ -95,9 +111,7 @@ class Training:
             logged = self._restore()
             if not Run(self.folder).finished:
                 with EventFile(self.folder, keep=logged) as self._board:
-                    self._pictures = Pictures(self.recorder)
-                    last = len(self.recorder.exact_rows) - 1
-                    self._logbook = Logbook(self._board, last, self._pictures)
+                    self._logbook = self._new_logbook()
                     if logged == 0:
                         self._begin_log()
                     self._train(watch)
@@ -158,16 +172,18 @@ class Training:
         return logged if events and events.stat().st_size >= logged else 0
 
     def _finish(self) -> None:
-        agent, encoded, path = self.agent, None, greedy_path(self.agent)
-        if agent.task.states:
-            picture = self._pictures.policy(path)
-            encoded = encode_png(picture, agent.task.maze)
-            if walk := self._pictures.walk(picture, path):
-                self._board.image(agent.episode, "policy/final_walk", walk, picture.size)
+        agent, picture = self.agent, self._logbook.finish()
         if self.place:
             row = trial_row(self.plan, agent, self.place, self.recorder.curves)
             self._board.hparams(row, self.place.name)
         else:  # It may be a trial that was resumed alone.
             self._board.hparams(run_row(self.plan, agent))
         self._board.sync()
-        write_results(self.folder, self.recorder, encoded, path)
+        write_results(self.folder, self.recorder, picture, greedy_path(agent))
+
+
+def _recorder(plan: Plan, agent: Agent) -> Recorder:
+    mazes, training = plan.maze, agent.task.maze_set
+    if isinstance(mazes, SetSettings) and training:
+        return SetRecorder(agent, plan.exact_points, mazes.test_set(training), mazes.test_mazes)
+    return recorder_for(agent, plan.exact_points)

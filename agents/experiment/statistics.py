@@ -1,5 +1,6 @@
 """Summaries of a run's seeds, and of one run against another. Unsolved seeds always count."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,6 @@ from scipy import stats
 from maze_gym.arrays import Floats
 
 from .._engine.curves import Curves
-
-LEGEND = "Steps are medians and regrets interquartile means; brackets are 95% intervals."
 
 _RESAMPLES = 2000
 
@@ -74,13 +73,57 @@ class Standing(NamedTuple):
         }
         return {name: text for name, text in texts.items() if text}
 
-    def numbers(self) -> dict[str, float]:
-        """A row of a CSV file."""
-        row: dict[str, float] = {}
-        for name, item in self._asdict().items():
-            parts = item if isinstance(item, Estimate) else [item]
-            row |= dict(zip([name, f"{name}_low", f"{name}_high"], map(float, parts), strict=False))
-        return row
+
+class SetStanding(NamedTuple):
+    """Of a run on a set of mazes. Each estimate is an interquartile mean over the seeds."""
+
+    seeds: int
+    test_shortest: Estimate
+    untrained_test_shortest: Estimate
+    train_shortest: Estimate
+    test_regret: Estimate
+    train_regret: Estimate
+
+    @classmethod
+    def of(cls, seeds: Curves) -> "SetStanding":
+        estimates = (interquartile_mean(seeds[name]) for name in cls._fields[1:])
+        return cls(len(seeds["seed"]), *estimates)
+
+    def rank_key(self) -> list[float]:
+        return [-self.test_shortest.value, self.test_regret.value]
+
+    def texts(self) -> dict[str, str]:
+        return {
+            "seeds": f"{self.seeds:,}",
+            "test shortest": self.test_shortest.text(".1%"),
+            "untrained": f"{self.untrained_test_shortest.value:.1%}",
+            "train shortest": f"{self.train_shortest.value:.1%}",
+            "test regret": self.test_regret.text(".3g"),
+            "train regret": f"{self.train_regret.value:.3g}",
+        }
+
+
+AnyStanding = Standing | SetStanding
+
+
+def numbers_of(standing: AnyStanding) -> dict[str, float]:
+    """A row of a CSV file."""
+    row: dict[str, float] = {}
+    for name, item in standing._asdict().items():
+        parts = item if isinstance(item, Estimate) else [item]
+        row |= dict(zip([name, f"{name}_low", f"{name}_high"], map(float, parts), strict=False))
+    return row
+
+
+def legend(standings: Iterable[AnyStanding]) -> str:
+    return " ".join(dict.fromkeys(_LEGENDS[type(one)] for one in standings))
+
+
+_LEGENDS = {
+    Standing: "Steps are medians and regrets interquartile means; brackets are 95% intervals.",
+    SetStanding: "Shortest is the share of mazes that the greedy policy walks by a shortest path. "
+    "Scores on sets are interquartile means over seeds, with 95% intervals in brackets.",
+}
 
 
 def interquartile_mean(values: Floats) -> Estimate:

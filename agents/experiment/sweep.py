@@ -22,6 +22,8 @@ from .hparams import Place, places_of
 from .names import sweep_name
 from .plan import Plan
 from .run import Training
+from .set_logbook import log_splits
+from .set_settings import SetSettings
 from .stopping import become_worker
 
 
@@ -37,6 +39,9 @@ class Sweep:
 
     @classmethod
     def start(cls, grid: Grid, out: Path, name: str | None = None) -> "Sweep":
+        if "mazes" in grid:
+            sets: list[object] = [SetSettings.given({"mazes": one}).mazes for one in grid["mazes"]]
+            grid = grid | {"mazes": sets}
         sweep = cls(out, grid)
         legend = cast(LegendSource | None, grid.get("legend", [None])[0])
         mazes = load_mazes(list(map(str, grid.get("maze", []))), legend)
@@ -125,6 +130,8 @@ class Sweep:
         for file in sorted(files, key=lambda file: file == SUMMARY):  # The summary goes last.
             (self.folder / name).mkdir(exist_ok=True)
             write(self.folder / name / Path(file).name, files[file])
+        if files and "exact/test_shortest" in (curves := Run(self.folder / name).curves):
+            log_splits(self.folder / name, curves)
 
     def _maze_file(self, index: int) -> Path:
         return self.folder / f"maze-{index + 1}.txt"
@@ -159,7 +166,7 @@ def _run_trial(
             folder = Path(scratch) / name
             _training_in(folder, options, place, threads).run()
             return TrialReport(
-                name, files={file.name: file.read_bytes() for file in folder.glob("[!.]*")}
+                name, files={file.name: file.read_bytes() for file in folder.glob("[!.]*.*")}
             )
     except Exception as error:  # Whatever it is, the other trials go on.
         known = isinstance(error, InputError | OSError)

@@ -13,20 +13,25 @@ from .files import write
 from .folder import Run
 from .grid import Trial, axes_of, text_of
 from .plots import HeatPanel, plot_curves, plot_heat
-from .statistics import Standing
+from .statistics import AnyStanding, numbers_of
 from .sweep import Sweep
 
 RESULTS, PLOT = "results.csv", "plot.png"
 
-_MAZE_AXES = "maze", "env"
+_MAZE_AXES = "maze", "mazes", "env"
 _MAX_PANELS = 12  # Heat maps of one maze.
+_MEASURES = {  # For heat maps: the first of these columns that every trial has.
+    "solved": "share solved",
+    "test_shortest": "share of test mazes walked by a shortest path",
+    "final_return": "final return",
+}
 
 
 class Result(NamedTuple):
     rank: int  # Among the trials on its maze.
     trial: Trial
     run: Run
-    standing: Standing
+    standing: AnyStanding
 
 
 class Report(NamedTuple):
@@ -38,7 +43,7 @@ def write_report(sweep: Sweep, errors: dict[str, str]) -> Report:
     """Write the CSV file and the plot."""
     by_maze = _results(sweep)
     rows: list[dict[str, object]] = [
-        {"rank": rank, **trial.varied, **standing.numbers(), "folder": trial.name}
+        {"rank": rank, **trial.varied, **numbers_of(standing), "folder": trial.name}
         for results in by_maze.values()
         for rank, trial, _, standing in results
     ]
@@ -65,8 +70,8 @@ def _results(sweep: Sweep) -> dict[str, list[Result]]:
     groups: dict[str, dict[str, Trial]] = {}
     for trial in filter(sweep.finished, sweep.trials):
         # Of a grid with both axes, only the trials on our own env have a maze.
-        maze = trial.options.get("maze") or trial.options.get("env") or "maze16"
-        groups.setdefault(str(maze), {})[trial.name] = trial
+        maze = next(filter(None, map(trial.options.get, _MAZE_AXES)), "maze16")
+        groups.setdefault(text_of(maze), {})[trial.name] = trial
     by_maze = {}
     for maze, trials in groups.items():
         runs = {name: Run(sweep.folder / name) for name in trials}
@@ -91,13 +96,14 @@ def _plot(sweep: Sweep, by_maze: dict[str, list[Result]]) -> list[Path]:
             {maze: _lines(one) for maze, one in by_maze.items()}, (), "episode", path
         )
 
-    exact = all("solved" in one.run.seeds for results in by_maze.values() for one in results)
+    runs = [one.run for results in by_maze.values() for one in results]
+    measured = next(name for name in _MEASURES if all(name in run.seeds for run in runs))
 
     def measure(results: list[Result], values: tuple[object, ...]) -> float:
         place = dict(zip(names, values, strict=True))
-        for _, trial, run, standing in results:
+        for _, trial, run, _ in results:
             if all(trial.varied.get(name, value) == value for name, value in place.items()):
-                return standing.solved.value if exact else float(run.seeds["final_return"].mean())
+                return float(run.seeds[measured].mean())
         return np.nan
 
     # Further axes get a panel for each combination of their values.
@@ -111,7 +117,7 @@ def _plot(sweep: Sweep, by_maze: dict[str, list[Result]]) -> list[Path]:
         title = [Trial("", dict(zip(names[2:], rest, strict=True)), {}).label] if rest else []
         panels.append(HeatPanel("\n".join([maze[-32:], *title]), np.array(values)))
     ticks = {name: [text_of(value)[-24:] for value in grid[name]] for name in names[:2]}
-    return plot_heat(panels, ticks, "share solved" if exact else "final return", path)
+    return plot_heat(panels, ticks, _MEASURES[measured], path)
 
 
 def _lines(results: list[Result]) -> dict[str, AnyRun]:

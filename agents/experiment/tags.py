@@ -1,6 +1,6 @@
 """What TensorBoard says about each curve, and which curves it shows first."""
 
-from .._engine.curves import BAND, BANDED, band_tags
+from .._engine.curves import BAND, BANDED, FOLLOWED, band_tags
 
 # Curves that are repeated under a second tag. Capitals sort first, so these are the cards on the
 # first screen and the five results that HParams ticks.
@@ -11,6 +11,17 @@ OVERVIEW = {
     "exact/greedy_regret": "Overview/4 greedy regret",
     "episode/discounted_return": "Overview/5 discounted return",
 }
+
+# Of a run on a set of mazes: the scores that its folders `train` and `test` both have.
+GENERALISATION = {"shortest": "Generalisation/1 shortest", "regret": "Generalisation/2 regret"}
+
+_OF_SETS = {
+    "shortest": "The share of {} that the greedy policy walks by a shortest path. Higher is "
+    "better, and 1 is all of them.",
+    "regret": "The exact regret of the policy as it acts, as a mean over {}. Lower is better, and "
+    "0 is optimal.",
+}
+_WHICH_MAZES = f" Between the first point and the last, only the first {FOLLOWED} mazes count."
 
 _NO_VERDICT = "Neither way is good in itself:"
 
@@ -47,6 +58,13 @@ _MEANINGS = {
     "better, and 1 is the exact direction.",
     "agent/gradient_variance": "The total variance of a batch's gradient. Lower is better.",
 }
+for _name, _meaning in _OF_SETS.items():
+    for _tag, _mazes in [
+        (f"exact/train_{_name}", "the training mazes"),
+        (f"exact/test_{_name}", "the test mazes"),
+        (GENERALISATION[_name], "the training mazes (the line `train`) or unseen ones (`test`)"),
+    ]:
+        _MEANINGS[_tag] = _meaning.format(_mazes) + _WHICH_MAZES
 _OWN_SIGNAL = "A signal of this agent's own. Its code says what it is and which way is good."
 
 _AXES = "The x axis is episodes, and the line is the mean over the run's seeds."

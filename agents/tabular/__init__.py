@@ -88,6 +88,11 @@ class TabularAgent(Agent[SettingsType], Generic[SettingsType, LearnerType]):
 
     def _check_definition(self) -> None:
         kind = type(self)
+        if self.task.maze_set and not self.task.spaces.discrete:
+            raise InputError(
+                f"{kind.__name__} keeps a table, which cannot carry over from one maze to another; "
+                "on a set of mazes, use the agent reinforce, actor-critic or ppo"
+            )
         if not self.task.spaces.discrete:
             raise InputError(
                 f"{kind.__name__} keeps a table, so it needs a Discrete observation space, or a "

@@ -39,7 +39,7 @@ _SKIPPABLE = (
 # The envs that do nothing but sample their table:
 _SAMPLERS = {
     "gymnasium": {"CliffWalkingEnv", "FrozenLakeEnv", "TaxiEnv"},
-    "maze_gym": {"MazeEnv", "MdpEnv"},
+    "maze_gym": {"MazeEnv", "MazeSetEnv", "MdpEnv"},
 }
 # The wrappers whose `step` and `reset` only watch:
 _WATCHERS = {
@@ -170,16 +170,20 @@ def fitting_limit_replaced(env: Env, steps: int | None) -> Iterator[None]:
 
 def equals_its_table(env: Env) -> bool:
     """Whether sampling the table in place of calling the env would skip nothing of the user's."""
-    *outer, core = layers(env)
-    if not _listed(type(core), _SAMPLERS) or core.render_mode == "human":
-        return False
-    if not all(type(layer) in _SKIPPABLE for layer in outer):
+    if not is_bare(env):
         return False
     try:
         table_of(env)
     except InputError:
         return False
     return True
+
+
+def is_bare(env: Env) -> bool:
+    """Whether the env only samples tables, and has no wrapper that a compiled loop must call."""
+    *outer, core = layers(env)
+    is_sampler = _listed(type(core), _SAMPLERS) and core.render_mode != "human"
+    return is_sampler and all(type(layer) in _SKIPPABLE for layer in outer)
 
 
 def layers(env: AnyEnv) -> Iterator[AnyEnv]:

@@ -103,6 +103,10 @@ class MazeSet:
         """Steps enough to visit every cell of the largest maze four times, and at least 100."""
         return max(4 * self.shape[0] * self.shape[1], 100)
 
+    @property
+    def draws_places(self) -> bool:
+        return bool(self._placer.drawn)
+
     def replaced(self, **options: object) -> "MazeSet":
         """The set with some other options, as in `replaced(split="test")`."""
         return MazeSet(**{"quiet": True, **self.options, **options})  # type: ignore[arg-type]

@@ -3,33 +3,37 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from maze_gym._jit.compiling import compiled
 from maze_gym._jit.memory import keep_freed_memory
 from maze_gym.arrays import Array, Floats
 from maze_gym.errors import InputError
+from maze_gym.sets.stack import MazeStack
+from maze_gym.views import Grid, View
 
-from ...deep.settings import DeepSettings
+from ...deep.settings import DeepSettings, network_source
 from ..engine import Engine
 from ..memory import check_memory
 from ..parallel import blocks, in_parallel
 from ..rule_errors import explaining_compile_errors
 from ..tally import SIGNAL_COUNT, SLOTS, Tally
 from ..task import Task
-from ..user_code import import_named
 from . import cohort
 from .by_seed import for_each_seed, shuffle
+from .cell_module import CellModule, gives_every_cell
 from .centred import Centred
 from .mlp import Mlp
 from .network import EVERY, Body, Network
 from .optimizer import MOMENTS, Optimizer
 from .own_module import OwnModule
 from .sampler import Behaviour, Paused, Sampler, Turn, taking
+from .scene import Scene, SceneNetwork, looking_at
 
 SettingsType = TypeVar("SettingsType", bound=DeepSettings)
 SamplerType = TypeVar("SamplerType", bound=Sampler)
@@ -67,11 +71,18 @@ class DeepEngine(Engine[SettingsType]):
         working = 32 * (body.size + body.width * task.states)
         hint = _QUADRATIC if task.spaces.shows_maze and task.has_own_inputs else ""
         check_memory(seeds, in_use + 12 * body.size, in_use, working, hint)
-        features = None
-        if task.observer and not task.one_hot:
+        features = home = None
+        if task.observer and task.maze and isinstance(body, CellModule):
+            home = Scene(MazeStack.of([task.maze], [""]), Grid(task.maze.shape))
+        elif task.observer and not task.one_hot:
             features = torch.from_numpy(task.observer(np.arange(task.states))).flatten(1).float()
         initial = body.initial(self.seed_numbers, purpose=len(self.networks))
-        network = Network(name, body, self.arrays, initial, task.states, features)
+        kind = SceneNetwork if len(task.spaces.shape) > 1 or task.set_env else Network
+        network = kind(name, body, self.arrays, initial, task.states, features)
+        if isinstance(network, SceneNetwork):
+            network.home = home
+        if not self.networks:
+            self.takes_any_size = isinstance(body, CellModule)
         for part in network.trainable:
             self.arrays |= {part + moment: np.zeros_like(self.arrays[part]) for moment in MOMENTS}
         self.constants += tuple(f"_{part}" for part in body.fixed)
@@ -88,8 +99,7 @@ class DeepEngine(Engine[SettingsType]):
             raise InputError(f"{agent_name}.build must make one sampler, and a network or more")
 
     def _body(self, outputs: int) -> Body:
-        task, source = self.task, self.settings.network
-        made = import_named(source, "network") if isinstance(source, str) else source
+        task, made = self.task, network_source(self.settings.network)
         # A module that is already made has the first network's outputs, so it serves only there.
         if made is None or (isinstance(made, nn.Module) and self.networks):
             together = self.settings.seeds if self.uses_compiled_loop else 1
@@ -99,6 +109,8 @@ class DeepEngine(Engine[SettingsType]):
             return Mlp(sizes, task.one_hot, together)
         if not callable(made):
             raise InputError(f"the network must be a torch.nn.Module or its class, not {made!r}")
+        if gives_every_cell(made):
+            return CellModule(made, task.spaces, outputs)
         return OwnModule(made, task.spaces, task.one_hot, outputs)
 
     # For an update.
@@ -158,9 +170,25 @@ class DeepEngine(Engine[SettingsType]):
         return self.arrays["updates"]
 
     def in_every_state(self, function: Behaviour, seeds: slice, are_chances: bool) -> Floats:
-        if not self.task.states:
+        if not (self.task.states and self.states_last):
             raise InputError("Box observations have no table; use act() or module()")
         return self._read(function, EVERY, seeds, are_chances)
+
+    def in_stack(self, behaviour: Behaviour, stack: MazeStack, view: View, index: int) -> Floats:
+        wanted, shape = self.task.spaces.shape, view.space.shape
+        fits = isinstance(view, Grid) if self.takes_any_size else shape == wanted
+        if not (fits and isinstance(next(iter(self.networks.values())), SceneNetwork)):
+            raise InputError(f"this agent takes observations of shape {wanted}, not {shape}")
+        seed = range(self.settings.seeds)[index]
+        with looking_at(Scene(stack, view)):
+            return np.asarray(self._read(behaviour, EVERY, slice(seed, seed + 1), True)[0])
+
+    def encode(self, observation: ArrayLike) -> int:
+        if self.takes_any_size:
+            grid = np.array(observation, dtype=np.float32)
+            if grid.ndim == 3 and grid.size and len(grid) == self.task.spaces.shape[0]:
+                return cast(int, grid)
+        return super().encode(observation)
 
     def in_state(self, function: Behaviour, state: int, are_chances: bool) -> Floats:
         observations = torch.from_numpy(np.array([[state]]))

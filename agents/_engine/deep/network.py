@@ -115,7 +115,8 @@ class Network:
     def frozen_copy(self, name: str) -> "Network":
         copies = [self._arrays[own].copy() for own in self.names]
         initial = dict(zip(self._parts, copies, strict=True))
-        return Network(name, self.body, self._arrays, initial, self._states, self._features, False)
+        kind = type(self)
+        return kind(name, self.body, self._arrays, initial, self._states, self._features, False)
 
     def copy_from(self, other: "Network", where: Tensor) -> None:
         if len(chosen := np.flatnonzero(where.numpy())):

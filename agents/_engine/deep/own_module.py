@@ -107,8 +107,11 @@ class OwnModule:
                 f"the network must give {self._outputs} numbers for each observation, "
                 f"not {outputs[0, ..., 0].numel()}"
             )
-        alone = self.forward(parameters, inputs[:, :1])
-        if not torch.allclose(alone, outputs[:, :, :1], rtol=1e-3, atol=1e-5, equal_nan=True):
+        self._check_outputs(outputs, self.forward(parameters, inputs[:, :1]), outputs[:, :, :1])
+
+    def _check_outputs(self, outputs: Tensor, alone: Tensor, together: Tensor) -> None:
+        """The last two are those of a batch's first row, without the other rows and with them."""
+        if not torch.allclose(alone, together, rtol=1e-3, atol=1e-5, equal_nan=True):
             raise InputError("the network mixes the rows of a batch; check each dim=")
         if self._outputs > 1 and outputs.min() >= 0 and (outputs.sum(1) - 1).abs().max() < 1e-5:
             raise InputError("the network gives probabilities; leave out its last softmax")

@@ -1,6 +1,7 @@
 """Running statistics of each state, which let all states learn at one pace.
 
-They work on merged steps, which are [seed, action, state], and are saved with the networks.
+They work on merged steps, which are [seed, action, state], and are saved with the networks. On a
+set of mazes, where each batch has other states, they are those of the batch alone.
 """
 
 import numpy as np
@@ -22,8 +23,8 @@ _TINY = 1e-300
 
 class _RunningSums:
     def __init__(self, engine: Engine[Settings], name: str, count: int, option: str) -> None:
-        self._name, task = name, engine.task
-        if not task.has_env:
+        self._name, self._run_on, task = name, engine.states_last, engine.task
+        if not (task.has_env and self._run_on):
             return
         if not task.states:
             raise InputError(f"{option} needs states, and these Box observations have none")
@@ -31,6 +32,8 @@ class _RunningSums:
 
     def _add(self, visits: Floats, *others: Floats) -> Floats:
         """All are [seed, 1, state]. Returns the sums so far, in the same order."""
+        if not self._run_on:
+            return np.array([visits, *others])
         sums: Array = cohort.current().take(self._name).swapaxes(0, 1)
         sums[...] = np.where(visits > 0, DECAY * sums + [visits, *others], sums)
         return sums

@@ -48,7 +48,7 @@ def test_a_shared_flag_shows_each_agents_default_and_meaning(help_of):
         "For slow, slower: the width in % (default: 0.5)." in text
     )
     assert "--style {a,b,c}" in text
-    assert "seeds for each trial (default: 100)" in help_of("sweep")
+    assert "seeds for each trial (default: 100, or 3 with" in help_of("sweep")
 
 
 def test_help_for_one_agent_shows_only_its_flags(help_of):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from maze_agents.deep.maze_networks import NETWORKS, Conv, Planner, Recurrent
+from maze_agents.deep.maze_networks import Conv, Planner, Recurrent
 from maze_gym import MazeEnv, load_maze, solve
 from maze_gym.sets.stack import MazeStack
 from maze_gym.views import planes
@@ -43,7 +43,7 @@ def test_weights_set_by_hand_give_the_solvers_actions_at_any_size(kind, spec):
     assert (steps[after] == steps - 1)[~table.terminal].all()
 
 
-@pytest.mark.parametrize("kind", NETWORKS.values())
+@pytest.mark.parametrize("kind", [Conv, Recurrent, Planner])
 def test_a_mazes_outputs_do_not_depend_on_the_others(kind):
     torch.manual_seed(0)
     network, both = kind(6, 3), planes_of("wilson:6x5", "dfs:6x5")
@@ -51,7 +51,7 @@ def test_a_mazes_outputs_do_not_depend_on_the_others(kind):
     torch.testing.assert_close(network(both)[:1], network(both[:1]))
 
 
-@pytest.mark.parametrize("kind", NETWORKS.values())
+@pytest.mark.parametrize("kind", [Conv, Recurrent, Planner])
 def test_padding_with_blocks_changes_nothing(kind):
     torch.manual_seed(1)
     network = kind(6, 4)

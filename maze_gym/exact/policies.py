@@ -1,14 +1,16 @@
 """Every form of policy that users have, as one [state, action] array of probabilities."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 from scipy.special import softmax
 
 from ..arrays import Array, Bools, Floats, Ints, row_max
 from ..errors import InputError
+from ..observations import InView
 from ..table import TransitionTable
+from ..views import Grid
 from .predictors import Predictor, as_predictor
 from .questions import HOW_TO_PLAY, Questions, as_array, is_module
 
@@ -54,8 +56,8 @@ def gamma_of(*learners: object) -> float | None:
 def as_probabilities(policy: object, questions: Questions) -> Floats:
     """From any form that `evaluate` takes."""
     table = questions.table
-    if callable(probabilities := getattr(policy, "probabilities", None)):
-        policy = probabilities()[0]
+    if callable(getattr(policy, "probabilities", None)):
+        policy = _of_agent(policy, questions)
     elif isinstance(policy, Mapping):
         by_state = [policy.get(state, 0) for state in questions.states.tolist()]
         answers = [as_array(entry, "a policy").ravel() for entry in by_state]
@@ -74,6 +76,16 @@ def as_probabilities(policy: object, questions: Questions) -> Floats:
             f"not an array of shape {array.shape}"
         )
     return checked_chances(array, table)
+
+
+def _of_agent(agent: Any, questions: Questions) -> object:
+    """Its table is for the maze that it trained on. A network that sees the maze serves in any."""
+    shown, shape = questions.observer, agent.task.spaces.shape if hasattr(agent, "task") else ()
+    if isinstance(shown, InView) and len(shape) == len(shown.space.shape or ()):
+        return agent.probabilities_in(questions.stack, shown.view)
+    if len(shape) == 3 and agent.task.maze is None and shown.kind == "state":
+        return agent.probabilities_in(questions.stack, Grid(questions.stack.shape))
+    return agent.probabilities()[0]
 
 
 def checked_chances(array: Floats, table: TransitionTable) -> Floats:

@@ -65,3 +65,18 @@ def test_a_run_keeps_its_view_and_says_why_it_may_fail(cli):
     (run.folder / "summary.json").unlink()
     assert cli("train --resume runs/n").code == 0
     assert "radius is for" in cli("train --agent ppo --radius 1").err
+
+
+@pytest.mark.parametrize("view", ["grid", "local"])
+def test_an_agent_is_scored_by_its_network_in_mazes_that_it_did_not_train_on(view):
+    agent = AGENTS["ppo"](viewing(view, "dfs:3x3"), episodes=20, compiled=False).train()
+    mazes = gymnasium.make("Mazes-v0", mazes="wilson:3x3", observation=view, **VIEWS[view])
+    expected = evaluate(mazes, agent.module(), mazes=3).by_maze["regret"]
+    assert evaluate(mazes, agent, mazes=3).by_maze["regret"] == pytest.approx(expected, abs=1e-5)
+    alone = viewing(view, mazes.unwrapped.maze_set[0])
+    assert evaluate(alone, agent).regret == pytest.approx(expected[0], abs=1e-5)
+
+
+def test_an_agent_of_a_set_is_scored_in_one_maze_of_any_size(env):
+    agent = AGENTS["reinforce"](gymnasium.make("Mazes-v0", mazes="dfs:3x3"), compiled=False)
+    assert evaluate(env, agent).values == pytest.approx(evaluate(env, agent.module()).values)

@@ -4,7 +4,7 @@ An update runs on a block of seeds at once. Seeds finish their episodes at diffe
 sampler narrows the block to those that have a batch to learn from. Each thread has its own.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -29,6 +29,7 @@ class Cohort:
         # By network, and whether they are for gradients. They share `take`'s memory.
         self.parameters: dict[tuple[str, bool], list[Tensor]] = {}
         self.outputs: dict[str, Tensor] = {}  # By network: for every state, until the next step.
+        self.for_one: dict[str, Callable[[Array], Array]] = {}  # By network. See `Mlp.for_one`.
         self.select(block)
 
     def select(self, seeds: Ints) -> None:
@@ -58,6 +59,7 @@ class Cohort:
             for name, copy in self._taken.items():
                 self._arrays[name][self.index] = copy
         self._taken, self._rows, self.parameters, self.outputs = {}, {}, {}, {}
+        self.for_one = {}
 
 
 @contextmanager

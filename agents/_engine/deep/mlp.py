@@ -4,7 +4,7 @@ Each weight and bias has a leading seed axis, and `baddbmm` runs all the seeds t
 Activations are [seed, unit, input]: a softmax over a short last axis would be slow.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -22,7 +22,7 @@ class Mlp:
 
     def __init__(self, sizes: Sequence[int], one_hot: bool, seeds: int = 1) -> None:
         self._sizes, self._one_hot, self._seeds = sizes, one_hot, seeds
-        self.width = sum(sizes[1:])
+        self.inputs, self.width = sizes[0], sum(sizes[1:])
         self.size = sum((ins + 1) * outs for ins, outs in pairwise(sizes))
         self.fixed: frozenset[str] = frozenset()
 
@@ -54,12 +54,21 @@ class Mlp:
             outputs = torch.baddbmm(parameters[at + 1], parameters[at], hidden)
         return outputs
 
-    def of_one(self, parameters: Sequence[Array], observation: Array) -> Array:
-        """`forward` for one seed and one observation, where NumPy has half of torch's overhead."""
-        outputs = parameters[0][0].dot(observation) + parameters[1].ravel()
-        for at in range(2, len(parameters), 2):
-            outputs = parameters[at][0].dot(np.tanh(outputs)) + parameters[at + 1].ravel()
-        return np.asarray(outputs[None, :, None])
+    def for_one(self, parameters: Sequence[Array]) -> Callable[[Array], Array]:
+        """`forward` for one seed and one observation, where NumPy has half of torch's overhead.
+
+        It follows changes to the parameters.
+        """
+        weights, biases = (part[0] for part in parameters[::2]), parameters[1::2]
+        (first, first_bias), *later = zip(weights, (part[0, :, 0] for part in biases), strict=True)
+
+        def forward(observation: Array) -> Array:
+            outputs: Array = first.dot(observation) + first_bias
+            for weight, bias in later:
+                outputs = weight.dot(np.tanh(outputs)) + bias
+            return outputs[None, :, None]
+
+        return forward
 
     def module(self, parameters: Sequence[Tensor]) -> nn.Module:
         modules: list[nn.Module] = []

@@ -127,10 +127,11 @@ class Network:
 
     def _of_vectors(self, observations: Tensor) -> Tensor:
         seeds, body = cohort.current(), self.body
-        if seeds.wants_gradients or not isinstance(body, Mlp) or observations.shape[:2] != (1, 1):
+        if seeds.wants_gradients or not isinstance(body, Mlp) or observations.numel() > body.inputs:
             return body.forward(self.parameters(), observations)
-        arrays = list(map(seeds.take, self.names))
-        return torch.from_numpy(body.of_one(arrays, observations.numpy().ravel()))
+        if self.name not in seeds.for_one:
+            seeds.for_one[self.name] = body.for_one(list(map(seeds.take, self.names)))
+        return torch.from_numpy(seeds.for_one[self.name](observations.numpy().ravel()))
 
     def _in_every_state(self) -> Tensor:
         """Kept with its graph until the weights change, so that acting and learning share it."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Protocol, cast
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -132,9 +132,13 @@ class Sampler:
         def look_up(state: int) -> int:
             return choose(policies[0, :, state].tolist(), uniform(stream))
 
+        asked = torch.empty(1, 1, 0 if states else self._engine.task.spaces.inputs)
+        numbers = asked.numpy()
+
         def ask(observation: int | Array) -> int:
             members.wants_gradients = False  # Quicker than `no_grad`, once for every step.
-            chances = behaviour(torch.from_numpy(cast(Array, observation)[None, None]))
+            numbers[...] = observation
+            chances = behaviour(asked)
             members.wants_gradients = True
             return choose(chances.tolist()[0][0], uniform(stream))
 

@@ -26,7 +26,7 @@ def test_numpy_acts_as_torch_would():
     expected = mlp.forward(
         list(map(torch.from_numpy, arrays)), torch.tensor(observation)[None, None]
     )
-    np.testing.assert_allclose(mlp.of_one(arrays, observation), expected)
+    np.testing.assert_allclose(mlp.for_one(arrays)(observation), expected)
 
 
 def test_text_that_passes_through_a_view_is_not_freed():

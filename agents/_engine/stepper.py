@@ -47,6 +47,7 @@ class Stepper:
         """`arrays` are the engine's."""
         self.steps_left = 0
         self.last_episode = NO_EPISODE  # It also pauses once this many are finished.
+        self.is_done: Callable[[], bool] = bool  # It is asked before each batch of steps.
         self._log: dict[str, Array] = {
             "log_visits": np.zeros((1, states, actions), dtype=np.int64),
             "log_trail": np.full((1, TRAIL), -1),
@@ -126,7 +127,7 @@ class Stepper:
         ) -> int:
             fields = *fields[: self._own_fields], *self._log.values()
             numbers = min(numbers[0], self.last_episode), *numbers[1:]
-            allowed = np.minimum(quotas, self.steps_left)
+            allowed = np.minimum(quotas, 0 if self.is_done() else self.steps_left)
             left = allowed.copy()
             done = run(world, fields, progress, tally, seeds, left, numbers)
             quotas -= allowed - left

@@ -23,14 +23,14 @@ LIMITS = {
     "max_steps": 10**7,
     "planning_steps": 1000,
     "model_outcomes": 16,
-    "n_steps": 1000,
+    "n_steps": 256,
     "hidden": 128,
     "batch_episodes": 1000,
     "batch_steps": 2**17,
     "minibatch_size": 2**14,
     "replay_size": 2**22,
     "epochs": 10,
-    "minibatches": 16,
+    "minibatches": 8,
 }
 OTHER_INTEGERS = 10**5
 MAX_LAYERS = 3

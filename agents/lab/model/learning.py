@@ -1,6 +1,7 @@
 """An agent on one leg of a run. It trains as `train` does, by the generator of snapshots."""
 
 import time
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,6 @@ from maze_gym import InputError
 from maze_gym.maze import Position
 
 from ..._engine.recorder import Recorder
-from ..._engine.stepper import NO_EPISODE
 from ..._engine.storage import arrays_of, restore
 from ..._engine.training import recorded
 from ...agent import FIRST_SEED, Agent
@@ -19,8 +19,9 @@ from ...settings import Settings
 from ...step import Step
 from ...tabular import TabularAgent
 from .frames import Curve, Report, Values
-from .leg import NO_CURVE, Leg, State
+from .leg import LENGTH, NO_CURVE, Leg, State
 from .neural_steps import NeuralSteps
+from .opening import Opening
 from .tabular_steps import TabularSteps
 from .values import of_q, values_of
 
@@ -47,7 +48,7 @@ class Learning:
             )
         self._stepper = agent.engine.step_by_step()
         self.recorder = Recorder(agent, exact_points)
-        self._steps_per_call = _FIRST_CALL_STEPS
+        self._steps_per_call, self._quickest_call = _FIRST_CALL_STEPS, np.inf
         self._steps: TabularSteps | NeuralSteps
         if isinstance(agent, DeepAgent):
             self._steps = NeuralSteps(agent, leg.world)
@@ -56,6 +57,7 @@ class Learning:
             self._steps = TabularSteps(agent, leg.world)
         if leg.first:
             self.recorder.begin_at(leg.first)
+        self._opening = Opening(self.recorder, leg.first)
 
     @property
     def settings(self) -> Settings:
@@ -77,28 +79,33 @@ class Learning:
     def finished(self) -> bool:
         return self.x >= self.planned
 
-    def advance(self, steps: int, deadline: float, last_x: int | None = None) -> None:
+    def advance(
+        self,
+        steps: int,
+        deadline: float,
+        last_x: int | None = None,
+        is_done: Callable[[], bool] = bool,
+    ) -> None:
         stepper, last = self._stepper, self.position + steps
-        stepper.last_episode = NO_EPISODE if last_x is None else last_x
+        last_x = self.planned if last_x is None else min(last_x, self.planned)
+        stepper.is_done = is_done
         self.score()
-        while self.position < last and self.x < min(stepper.last_episode, self.planned):
+        while self.position < last and self.x < last_x and not is_done():
             stepper.steps_left = allowed = min(last - self.position, self._steps_per_call)
-            began = time.monotonic()
+            stepper.last_episode, began = min(last_x, self._opening.due), time.monotonic()
             next(recorded(self.recorder))
-            now, taken = time.monotonic(), allowed - stepper.steps_left
-            if taken == self._steps_per_call or now - began > 2 * _CALL_SECONDS:
-                fitting = taken * _CALL_SECONDS / max(now - began, 1e-6)
-                self._steps_per_call = int(min(fitting, 4 * taken)) + _FIRST_CALL_STEPS
+            self._adjust_pace(allowed - stepper.steps_left, time.monotonic() - began)
             if not np.isfinite(self.agent.table).all():
                 self.agent.engine.check_finite()
             self.score()
-            if now > deadline:
+            if time.monotonic() > deadline:
                 return
 
     def score(self) -> None:
         """At once where it is due, so that a position has one state however it was reached."""
         if not self.recorder.finished and self.recorder.score_is_due:
             next(recorded(self.recorder))
+        self._opening.add_if_due()
 
     def explained_step(self) -> Report:
         def take_step() -> Step:
@@ -112,12 +119,14 @@ class Learning:
 
     def state(self) -> State:
         arrays = arrays_of(self.agent, self.recorder) | self._stepper.state()
+        arrays["opening"] = self._opening.points
         return {name: array.copy() for name, array in arrays.items()}
 
     def restore(self, state: State) -> None:
         restore(state, FORMAT_VERSION, self.agent, self.recorder)
         self.recorder.curves = {tag: one.copy() for tag, one in self.recorder.curves.items()}
         self._stepper.restore(state)
+        self._opening.points = state["opening"]
 
     def carried_to(self, leg: Leg) -> "Learning | None":
         onward = leg.begin()
@@ -150,15 +159,23 @@ class Learning:
         return values_of(self.leg.world, scorer.solution, policy, table, visits, learned)
 
     def tags(self) -> list[str]:
-        return [tag for tag in self.recorder.curves if "/" in tag]
+        return [tag for tag in {*self.recorder.curves, LENGTH} if "/" in tag]
 
     def curve(self, tag: str) -> Curve:
         recorder, first = self.recorder, self.leg.first
         if tag not in recorder.curves:
-            return NO_CURVE
+            return self._opening.before(tag, NO_CURVE)
         edges, y = recorder.episodes, recorder.curves[tag].copy()
         row = recorder.exact_rows[0]
         if tag.startswith("episode/") and row + 1 < len(edges):  # This leg has part of a window.
             y[row + 1] *= (edges[row + 1] - edges[row]) / (edges[row + 1] - first)
         known = ~np.isnan(y)
-        return Curve(np.maximum(edges, first)[known].astype(float), y[known])
+        return self._opening.before(tag, Curve(np.maximum(edges, first)[known] * 1.0, y[known]))
+
+    def _adjust_pace(self, steps: int, seconds: float) -> None:
+        """With a large network, even a snapshot of one step takes longer than we would like."""
+        self._quickest_call = min(self._quickest_call, seconds)
+        wanted = max(_CALL_SECONDS, 3 * self._quickest_call)
+        if steps == self._steps_per_call or seconds > 2 * wanted:
+            fitting = steps * wanted / max(seconds, 1e-6)
+            self._steps_per_call = int(min(fitting, 4 * steps)) + _FIRST_CALL_STEPS

@@ -62,8 +62,17 @@ class Process(Protocol):
     @property
     def finished(self) -> bool: ...
 
-    def advance(self, steps: int, deadline: float, last_x: int | None = None) -> None:
-        """Stops at the first of the three limits, or at the end, but takes a step if it can."""
+    def advance(
+        self,
+        steps: int,
+        deadline: float,
+        last_x: int | None = None,
+        is_done: Callable[[], bool] = bool,
+    ) -> None:
+        """Stops at the first of these limits, or at the end, but takes a step if it can.
+
+        `is_done` is asked now and then, and always after a network's update.
+        """
 
     def explained_step(self) -> Report: ...
 

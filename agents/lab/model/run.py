@@ -13,6 +13,7 @@ from maze_gym import InputError, Maze
 from ...experiment.env_settings import MazeSettings
 from ...experiment.folder import Run, find_run
 from ...experiment.plan import Plan
+from ...experiment.set_settings import SetSettings
 from ...registry import AgentSpec, agent_class, stored_name
 from ...settings import Checked, Code, kinds
 from ...slides import with_preset
@@ -325,7 +326,7 @@ def _first_leg(options: Mapping[str, object]) -> tuple[Plan | None, Leg, str]:
         world = World.of(MazeSettings.of(of_maze, "a maze"))
         return None, Leg(partial(Sweeping, PLANNERS[str(name)]), world, given), str(name)
     plan = Plan.of(dict(options))
-    if plan.maze is None:
+    if plan.maze is None or isinstance(plan.maze, SetSettings):
         raise InputError(f"the lab shows one maze, so it cannot run {plan.label}")
     if plan.settings.get("seeds", 1) != 1:
         raise InputError("the lab trains one seed; choose it with --seed")

@@ -70,9 +70,15 @@ class Sweeping:
     def finished(self) -> bool:
         return self._next is None
 
-    def advance(self, steps: int, deadline: float, last_x: int | None = None) -> None:
+    def advance(
+        self,
+        steps: int,
+        deadline: float,
+        last_x: int | None = None,
+        is_done: Callable[[], bool] = bool,
+    ) -> None:
         last = self.position + steps if last_x is None else min(self.position + steps, last_x)
-        while self._next and self.position < last:
+        while self._next and self.position < last and not is_done():
             self._sweep, self._next = self._next, next(self._sweeps, None)
             since = self.position - self.leg.first
             if self.finished or since % (1 << (since // _POINTS_TO_DOUBLE).bit_length()) == 0:

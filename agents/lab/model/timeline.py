@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from .frames import Report
 from .history import MAX_BYTES, Copy, History
@@ -26,14 +27,20 @@ class Timeline:
     def earliest(self) -> int:
         return self.history.copies[0].position
 
-    def forward(self, target: int, deadline: float, last_x: int | None = None) -> None:
+    def forward(
+        self,
+        target: int,
+        deadline: float,
+        last_x: int | None = None,
+        is_done: Callable[[], bool] = bool,
+    ) -> None:
         """It passes into the next leg where it had done so before."""
-        while not self._has_reached(target, last_x):
+        while not (self._has_reached(target, last_x) or is_done()):
             process, began = self.process, time.monotonic()
             onward = self.history.next_leg(process.position)
             stop = min(target, onward.position) if onward else target
             pause = min(deadline, began + self._copy_seconds)
-            process.advance(stop - process.position, pause, last_x)
+            process.advance(stop - process.position, pause, last_x, is_done)
             self._arrive(began, onward)
             if time.monotonic() > deadline:
                 return
@@ -66,20 +73,25 @@ class Timeline:
 
     def next_update(self, deadline: float) -> int | None:
         """The position after the next step that changes what was learned. It moves the process."""
-        learned, unchanged, stride = self.process.learned(), self.process.position, 1
-        changed: int | None = None
-        while changed is None or changed > unchanged + 1:
-            if changed is None and (self.process.finished or time.monotonic() > deadline):
+        learned, unchanged = self.process.learned(), self.process.position
+
+        def has_changed() -> bool:
+            return self.process.learned() != learned
+
+        stride = 1  # It grows, so that a table's update is not passed by much.
+        while True:
+            self.forward(unchanged + stride, deadline, is_done=has_changed)
+            if has_changed():
+                break
+            if self.process.finished or time.monotonic() > deadline:
                 return None
-            # Longer strides until one passes it, and then halves of that one.
-            if changed is None:
-                self.forward(unchanged + stride, deadline)
-            else:
-                self.go_to((unchanged + changed) // 2, math.inf)
-            if self.process.learned() != learned:
-                changed = self.process.position
-            else:
-                unchanged, stride = self.process.position, 2 * stride
+            unchanged, stride = self.process.position, 2 * stride
+        changed = self.process.position
+        trial = changed - 1  # A network has stopped at its update, so this settles it.
+        while trial > unchanged:
+            self.go_to(trial, math.inf)
+            unchanged, changed = (unchanged, trial) if has_changed() else (trial, changed)
+            trial = (unchanged + changed) // 2
         return changed
 
     def load(self, copy: Copy) -> None:

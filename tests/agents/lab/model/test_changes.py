@@ -80,14 +80,20 @@ def test_a_network_goes_on_seeing_each_cell_as_it_is(observation):
     assert run.frame().report.equations
 
 
-def test_curves_across_a_change_count_every_episode_once():
-    run = LabRun({"maze": "SG\n##", **PLAIN, "episodes": 1001, "epsilon": 0.0, "initial_q": 0.0})
-    while run.progress.episode < 21:
+def test_curves_count_every_step_once_and_show_the_first_episodes_singly():
+    run, ends = LabRun({"maze": BEFORE, **PLAIN, "episodes": 3000}), [0]
+    for _ in range(5):
         run.episode()
-    run.change_world(load_maze("SG\n#."))
-    assert run.progress.episode % 2  # Inside a window of the curves.
-    run.play(60)
-    assert set(run.curves().length.y[1:]) == {1.0}
+        ends.append(run.progress.position)
+        regret, length, _ = run.curves()
+        assert list(length.y) == list(np.diff(ends)) and regret.y[-1] == run.frame().values.regret
+    run.step()
+    run.change_world(AFTER)  # Inside an episode, and inside a window of three.
+    while run.progress.episode < 66:
+        run.episode()
+    x, y = run.curves().length
+    assert list(x[:30]) == list(range(1, 31)) and x[-1] - x[-2] == 3
+    assert np.diff(x, prepend=0) @ y == pytest.approx(run.progress.position)
 
 
 def test_a_walker_whose_cell_is_blocked_starts_a_new_episode():

@@ -68,7 +68,9 @@ def test_a_users_text_setting_is_not_for_a_page():
             checked_options("Own", settings, {"Own": Own})
 
 
-@pytest.mark.parametrize("options", [{"seeds": 2}, {"env": "Taxi-v4"}, {"maze": "dfs:65x2"}])
+@pytest.mark.parametrize(
+    "options", [{"seeds": 2}, {"env": "Taxi-v4"}, {"mazes": "dfs:5x5"}, {"maze": "dfs:65x2"}]
+)
 def test_the_lab_refuses_what_it_cannot_show(options):
     with pytest.raises(InputError, match="lab"):
         LabRun(options)

@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 
 _CELLS_IN_A_BATCH = 2048
 _FEWEST_MAZES, _MOST_MAZES = 2, 8
-_EPISODES_TO_A_MAZE, _STEPS_TO_A_MAZE = 64, 1024
+_EPISODES_TO_A_MAZE, _STEPS_TO_A_MAZE = 64, 512
+_MOST_STEPS = 10**6
 _UPDATES = 400
+_EPISODES_WITH_CRITIC = 120_000
+_SHORTEST_LIMIT = 64
 _USUAL_RATE = 0.003
 
 
@@ -27,7 +30,7 @@ class Chosen(Protocol):
 
     defaults: str
     compiled: bool
-    episodes: int
+    gamma: float
     network: Code | None
     batch_mazes: int
     batch_episodes: int
@@ -68,25 +71,40 @@ def _reinforce_length(task: Task, settings: Chosen) -> Values:
     return {"episodes": _UPDATES * settings.batch_episodes}
 
 
-def _steps(task: Task, settings: Chosen) -> Values:
-    return {
-        "batch_steps": max(_STEPS_TO_A_MAZE * settings.batch_mazes, 2),
-        "episodes": 200_000,
+def _with_critic(task: Task, settings: Chosen) -> Values:
+    assert task.maze_set
+    values: Values = {
+        "episodes": _EPISODES_WITH_CRITIC,
+        "anneal": True,
         "anneal_entropy": True,
-        "entropy_bonus": 0.05,
+        "entropy_bonus": 0.1,
+        "reward_scale": 1 / _value_size(task, settings.gamma),
     }
+    if task.maze_set.draws_places:  # Some starts are near a goal, so many short episodes are best.
+        values["max_steps"] = min(max(_cells(task), _SHORTEST_LIMIT), task.step_limit)
+    return values
+
+
+def _value_size(task: Task, gamma: float) -> float:
+    """About how far from 0 the values lie."""
+    rules = task.env.get_wrapper_attr("rules")
+    horizon = 1 / max(1 - gamma, 1 / task.step_limit)
+    size = max(abs(rules.step_reward) * horizon, abs(rules.goal_reward))
+    return min(max(size, 1e-20), 1e20) if size else 1.0
 
 
 def _ppo(task: Task, settings: Chosen) -> Values:
-    return {"epochs": 2, "minibatches": 2, "gae_lambda": 0.8}
+    steps = max(2 * _STEPS_TO_A_MAZE * settings.batch_mazes, settings.minibatches)
+    return {"batch_steps": min(steps, _MOST_STEPS), "epochs": 2}
 
 
 def _actor_critic(task: Task, settings: Chosen) -> Values:
-    return {"standardise": True}
+    steps = min(_STEPS_TO_A_MAZE * settings.batch_mazes, _MOST_STEPS)
+    return {"batch_steps": steps, "n_steps": 16, "standardise": True}
 
 
 # No source has a network for sets, so these hold under any `defaults`, and for every agent.
 NETWORK = _network, _rate
 REINFORCE = when_fitted(_reinforce, _reinforce_length)
-ACTOR_CRITIC = when_fitted(_steps, _actor_critic)
-PPO = when_fitted(_steps, _ppo)
+ACTOR_CRITIC = when_fitted(_with_critic, _actor_critic)
+PPO = when_fitted(_with_critic, _ppo)

@@ -12,7 +12,7 @@ BANDED = (
     "exact/relative_regret",
     "exact/greedy_regret",
 )
-FOLLOWED = 100  # How many mazes of a split are scored, between a run's first point and its last.
+FOLLOWED = 100  # How many mazes of a split are scored, before a run's last point.
 
 # Columns by name: "episode", "steps" (a seed's mean so far), then the tags. NaN is a gap.
 Curves = dict[str, Array]

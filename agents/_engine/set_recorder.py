@@ -11,11 +11,11 @@ from .curves import FOLLOWED, Curves
 from .recorder import Recorder
 
 SCORES = tuple(f"{split}_{name}" for name in exam.Marks._fields for split in ("train", "test"))
-UNTRAINED = "untrained_test_shortest", "untrained_test_regret"
+UNTRAINED = tuple(f"untrained_test_{name}" for name in exam.Marks._fields)
 TEST_MAZES = 1000
 
-_FEWEST_POINTS, _MOST_POINTS = 5, 40
-_EPISODES_TO_A_POINT = 25_000
+_FEWEST_POINTS, _MOST_POINTS = 8, 40
+_UPDATES_TO_A_POINT, _EPISODES_TO_A_POINT = 50, 6000  # Whichever are more.
 
 
 class SetRecorder(Recorder):
@@ -38,7 +38,8 @@ class SetRecorder(Recorder):
         self.counts = {k: min(one.size or test_mazes, test_mazes) for k, one in self.sets.items()}
         if training.draws_places:
             self.counts["train"] = max(self.counts.values())
-        points = agent.settings.episodes // _EPISODES_TO_A_POINT
+        apart = max(_UPDATES_TO_A_POINT * agent.engine.episodes_per_update, _EPISODES_TO_A_POINT)
+        points = agent.settings.episodes // apart
         super().__init__(agent, exact_points or int(np.clip(points, _FEWEST_POINTS, _MOST_POINTS)))
         self.arrays["untrained"] = np.full((len(UNTRAINED), agent.settings.seeds), np.nan)
 
@@ -55,21 +56,18 @@ class SetRecorder(Recorder):
         return super().by_seed() | dict(zip(UNTRAINED, self.arrays["untrained"], strict=True))
 
     def _exact_scores(self) -> Floats:
-        is_end = self.exact_points_done in (0, len(self.exact_rows) - 1)
-        scores: dict[str, Floats] = {}
-        for split, count in self.counts.items():
-            marks = self._marks(self.sets[split], count if is_end else min(count, FOLLOWED))
-            scores |= {f"{split}_{k}": mark[0].mean(axis=1) for k, mark in marks._asdict().items()}
         if self.exact_points_done == 0:
-            self.arrays["untrained"][...] = [
-                scores[k.removeprefix("untrained_")] for k in UNTRAINED
-            ]
-        return np.array([scores[name] for name in SCORES])
+            self.arrays["untrained"][...] = self._means("test", self.counts["test"])
+        is_last = self.exact_points_done == len(self.exact_rows) - 1
+        counts = {k: count if is_last else min(count, FOLLOWED) for k, count in self.counts.items()}
+        by_split = [self._means(split, count) for split, count in counts.items()]
+        return np.stack(by_split, axis=1).reshape(len(SCORES), -1)
 
-    def _marks(self, mazes: MazeSet, count: int) -> exam.Marks:
-        world = self.env.view, self.env.rules
-        parts = exam.stacks(mazes, count)
-        return exam.joined([exam.marks([self.agent], stack, *world) for stack in parts])
+    def _means(self, split: str, count: int) -> Floats:
+        """[mark, seed]: over the split's first mazes."""
+        stacks, env = exam.stacks(self.sets[split], count), self.env
+        parts = [exam.marks([self.agent], stack, env.view, env.rules) for stack in stacks]
+        return np.array([mark[0].mean(axis=1) for mark in exam.joined(parts)])
 
 
 def recorder_for(agent: Agent, exact_points: int | None = None) -> Recorder:

@@ -4,6 +4,8 @@ import math
 
 from torch import Tensor, nn
 
+from maze_gym.errors import InputError
+
 _CHANNELS, _HIDDEN = 16, 128
 
 
@@ -21,6 +23,8 @@ class Picture(nn.Module):
         self.layers.append(nn.Linear(_HIDDEN, outputs))
 
     def forward(self, pictures: Tensor) -> Tensor:
+        if pictures.shape[2:] != (pictures.shape[1], 3):
+            raise InputError('the network picture needs the observation "pixels"')
         hidden = pictures.permute(0, 3, 1, 2) / 255
         for layer in self.layers:
             hidden = layer(hidden)

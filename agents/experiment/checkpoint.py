@@ -23,6 +23,9 @@ from .held_files import newest
 
 NAME = "checkpoint.npz"
 
+# The beginnings of the names of arrays that hold states, or have a row for each.
+_OF_STATES = "agent/batch_", "agent/episode_in_play", "agent/return_stat", "agent/visit_counts"
+
 
 class Checkpoint(NamedTuple):
     path: Path
@@ -83,7 +86,16 @@ def load(
         settings = upgraded_settings(header["settings"], header["format_version"])
     kind = stored_class(name, agent)
     loaded = kind(spaces if env is None else env, **stored_settings(settings, network))
-    if loaded.task.spaces._replace(shape=spaces.shape) != spaces:
+    is_alike = loaded.task.spaces._replace(shape=spaces.shape) == spaces
+    if loaded.engine.takes_any_size and not is_alike:
+        checkpoint = checkpoint._replace(contents=_carried_over(checkpoint.contents, loaded))
+    elif not is_alike:
         raise InputError(f"{path} was trained on an env with other spaces: {spaces}")
     checkpoint.restore(loaded)
     return loaded
+
+
+def _carried_over(stored: dict[str, Array], agent: Agent) -> dict[str, Array]:
+    """To mazes of another size: the networks go on, and what was kept of states starts afresh."""
+    afresh = {k: array for k, array in arrays_of(agent, None).items() if k.startswith(_OF_STATES)}
+    return stored | afresh | {"agent/batch_began": stored["agent/episode"]}

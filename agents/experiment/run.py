@@ -28,7 +28,7 @@ from .pictures import greedy_path
 from .plan import Plan
 from .results import write_results
 from .set_logbook import SetLogbook
-from .set_settings import SetSettings
+from .set_settings import CHANGED, SetSettings
 from .stopping import stop_requests
 
 CHECKPOINT_SECONDS = 3.0
@@ -83,10 +83,7 @@ class Training:
         training = cls(Plan.stored(run.settings, run.folder / folder.MAZE, agent, env, network))
         training.folder = run.folder
         if run.settings.get("mazes_digests", {}) != training._mazes_digests():
-            raise InputError(
-                f"the mazes of {run.settings['label']} are not those that this run began with; "
-                "put them back as they were, or start a new run"
-            )
+            raise InputError(f"the mazes of this run, {run.settings['label']}, {CHANGED}")
         return training
 
     def settle(self, empty: Path) -> None:

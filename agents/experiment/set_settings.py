@@ -19,6 +19,7 @@ from ..settings import kinds, setting
 from .env_settings import MazeSettings
 
 if TYPE_CHECKING:
+    from maze_gym.sets.generated import Split
     from maze_gym.sets.maze_set import MazeSet
     from maze_gym.sets.places import Placing
 
@@ -26,6 +27,7 @@ ENDLESS = "endless"
 TEST_MAZES, MAX_TEST_MAZES = 1000, 10**6
 PLACES = "start", "goal", "test_start", "test_goal"
 PLACINGS = "drawn", "fixed"
+CHANGED = "are not those that it began with; put them back as they were, or start afresh"
 
 
 @dataclass(frozen=True)
@@ -84,13 +86,17 @@ class SetSettings(MazeSettings):
         return PLAIN.overridden(**self._among(NAMES))
 
     def make(self) -> gymnasium.Env[Any, Any]:
+        options = super().env_options()
+        return gymnasium.make("Mazes-v0", mazes=self.maze_set(), max_episode_steps=-1, **options)
+
+    def maze_set(self, split: "Split" = "train") -> "MazeSet":
         from maze_gym.sets.maze_set import MazeSet
 
         count = None if self.train_mazes in (ENDLESS, None) else int(self.train_mazes)
         start, goal = placing(self.start), placing(self.goal)
-        mazes = MazeSet(self.mazes, train_mazes=count, start=start, goal=goal, legend=self.legend)
-        options = super().env_options()
-        return gymnasium.make("Mazes-v0", mazes=mazes, max_episode_steps=-1, **options)
+        return MazeSet(
+            self.mazes, split, train_mazes=count, start=start, goal=goal, legend=self.legend
+        )
 
     def test_set(self, training: "MazeSet") -> "MazeSet":
         start, goal = placing(self.test_start or self.start), placing(self.test_goal or self.goal)

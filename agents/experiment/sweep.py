@@ -11,7 +11,9 @@ import joblib
 
 from maze_gym import InputError
 from maze_gym.formats import LegendSource
+from maze_gym.rules import PLAIN
 
+from .._engine import exam
 from .._engine.parallel import usable_cores
 from .env_settings import load_mazes
 from .event_file import event_path
@@ -23,7 +25,7 @@ from .names import sweep_name
 from .plan import Plan
 from .run import Training
 from .set_logbook import log_splits
-from .set_settings import SetSettings
+from .set_settings import CHANGED, SetSettings
 from .stopping import become_worker
 
 
@@ -45,10 +47,11 @@ class Sweep:
         sweep = cls(out, grid)
         legend = cast(LegendSource | None, grid.get("legend", [None])[0])
         mazes = load_mazes(list(map(str, grid.get("maze", []))), legend)
+        digests = _digests_of_sets(grid)
         sweep.folder = new_folder(out, name or sweep_name(grid))
         for index, maze in enumerate(mazes):
             write(sweep._maze_file(index), f"{maze}\n")
-        write_json(sweep.folder / SWEEP, {"grid": grid})
+        write_json(sweep.folder / SWEEP, {"grid": grid, "mazes_digests": digests})
         return sweep
 
     @classmethod
@@ -58,12 +61,15 @@ class Sweep:
         if not (folder / SWEEP).exists() and len(inside) == 1:
             folder = inside[0].parent
         with reading(folder / SWEEP):
-            grid = dict(read_json(folder / SWEEP)["grid"])
+            stored = read_json(folder / SWEEP)
+            grid = dict(stored["grid"])
         if changed := [name for name, values in named_again.items() if values != grid.get(name)]:
             name = changed[0]
             raise InputError(f"this sweep has {name} = {grid.get(name)}, and cannot be changed")
         check_runs_no_code({k: v for k, v in grid.items() if k not in named_again}, folder / SWEEP)
         sweep = cls(folder, grid)
+        if stored.get("mazes_digests", []) != _digests_of_sets(grid):
+            raise InputError(f"the mazes of this sweep {CHANGED}")
         # A trial's number finds its folder, however the release that made it spelled the rest.
         made = {path.name.partition("-")[0]: path.name for path in folder.glob("[0-9]*/")}
         sweep.trials = [
@@ -135,6 +141,14 @@ class Sweep:
 
     def _maze_file(self, index: int) -> Path:
         return self.folder / f"maze-{index + 1}.txt"
+
+
+def _digests_of_sets(grid: Grid) -> list[str]:
+    """Reading the sets also shows a mistake before any trial starts."""
+    places = {name: grid[name][0] for name in grid.keys() & {"start", "goal", "legend"}}
+    sets = (SetSettings.given({"mazes": one, **places}) for one in grid.get("mazes", []))
+    found = (settings.maze_set("all") for settings in sets)
+    return [exam.digest(mazes, mazes.size or 1, PLAIN) for mazes in found]
 
 
 @contextlib.contextmanager

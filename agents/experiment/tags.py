@@ -21,7 +21,7 @@ _OF_SETS = {
     "regret": "The exact regret of the policy as it acts, as a mean over {}. Lower is better, and "
     "0 is optimal.",
 }
-_WHICH_MAZES = f" Between the first point and the last, only the first {FOLLOWED} mazes count."
+_WHICH_MAZES = f" Before the last point, only the first {FOLLOWED} mazes count."
 
 _NO_VERDICT = "Neither way is good in itself:"
 

@@ -29,28 +29,31 @@ class Scene:
 
     def __init__(self, stack: MazeStack, view: View, room: int = 0) -> None:
         self.stack, self._view = stack, view
-        self.every_state = np.arange(max(room, len(stack.places))).clip(max=len(stack.places) - 1)
+        self.every_state = np.arange(max(room, len(stack.places)))
+        self.places = stack.places.take(self.every_state, axis=0, mode="clip")
 
     def is_mostly(self, body: Body, states: Ints) -> bool:
         """Whether a pass over these distinct states costs nearly as much as one over all."""
         if isinstance(body, CellModule):
-            return len(np.unique(self.stack.places[states, 0])) > _MOST * len(self.stack)
+            return len(np.unique(self.places[states, 0])) > _MOST * len(self.stack)
         return len(states) > _MOST * len(self.stack.places)
 
     def outputs(self, body: Body, parameters: Sequence[Tensor], states: Ints) -> Tensor:
         """[seed, output, state]"""
         seeds = range(len(parameters[0]))
         if isinstance(body, CellModule):
-            mazes, rows, columns = self.stack.places[states].T
+            mazes, rows, columns = self.places[states].T
             needed, which = np.unique(mazes, return_inverse=True)
             seen = self._planes[needed]
             cells = torch.stack([body.of_mazes([p[s] for p in parameters], seen) for s in seeds])
             places = np.ravel_multi_index((which, rows, columns), (len(needed), *self.stack.shape))
             return cells.transpose(1, 2).flatten(2).index_select(2, torch.from_numpy(places))
-        distinct, which = np.unique(states, return_inverse=True)
+        distinct, which = np.unique(
+            states.clip(max=len(self.stack.places) - 1), return_inverse=True
+        )
         parts = []
         for part in in_batches(distinct, self._view.space.shape):
-            seen = self._view.see(self._backdrops, *self.stack.places[part].T)
+            seen = self._view.see(self._backdrops, *self.places[part].T)
             features = torch.from_numpy(seen).flatten(1).float()
             parts.append(body.forward(parameters, features.expand(len(seeds), -1, -1)))
         return torch.cat(parts, dim=2).index_select(2, torch.from_numpy(which))

@@ -102,7 +102,7 @@ class SetEngine(DeepEngine[SettingsType]):
         played = self.arrays.get("batch_states")
         if played is not None and played.shape[1] == steps:
             order = shuffled.numpy()[0]
-            mazes = self._draw().scene.stack.places[played[cohort.current().seeds[0], order], 0]
+            mazes = self._draw().scene.places[played[cohort.current().seeds[0], order], 0]
             _, firsts, which = np.unique(mazes, return_index=True, return_inverse=True)
             shuffled = torch.from_numpy(order[None, firsts[which].argsort(kind="stable")])
         return ((rows, part) for part in shuffled.tensor_split(count, dim=1))

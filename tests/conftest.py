@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from collections import defaultdict
@@ -72,6 +73,21 @@ def python():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        excuse = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        excuse("there is no Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        # With no graphics card WebGL is slow, and without it TensorBoard draws in SVG.
+        flags = ["--disable-gpu", "--disable-3d-apis", "--disable-quic", "--disable-sync"]
+        flags += ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture(scope="session")

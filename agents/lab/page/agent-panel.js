@@ -2,7 +2,7 @@
 
 /** @import { Ask, Setup } from "./types.js" */
 
-import { badge, byId, make, write } from "./dom.js";
+import { badge, byId, make } from "./dom.js";
 import { Fields } from "./fields.js";
 
 export class AgentPanel {
@@ -13,7 +13,7 @@ export class AgentPanel {
   /** @param {Ask} ask */
   constructor(ask) {
     this.#ask = ask;
-    byId("compare").addEventListener("click", () => ask({ do: "compare", on: !this.#forms[1] }));
+    byId("compare").addEventListener("click", () => ask({ do: "compare", on: true }));
   }
 
   /** @param {Setup} setup */
@@ -23,7 +23,6 @@ export class AgentPanel {
       this.#forms[side] ??= new AgentForm(this.#ask, side, setup.agents);
       this.#forms[side].show(setup.forms[side], setup.forms.length > 1);
     });
-    write(byId("compare"), this.#forms[1] ? "Remove agent B" : "Compare with another agent");
   }
 }
 
@@ -47,7 +46,24 @@ class AgentForm {
     this.main = fields();
     this.more = fields();
     this.fold = make("details", {}, make("summary", {}, "More settings"), this.more.box);
-    const heading = make("div", { class: "agent-name" }, badge(side), this.choice);
+    const remove = make(
+      "button",
+      {
+        type: "button",
+        class: "quiet icon",
+        "aria-label": "Stop comparing",
+        title: "Stop comparing",
+      },
+      "×",
+    );
+    remove.addEventListener("click", () => ask({ do: "compare", on: false }));
+    const heading = make(
+      "div",
+      { class: "agent-name" },
+      badge(side),
+      this.choice,
+      side ? remove : "",
+    );
     this.element = make("div", { class: "agent" }, heading, this.main.box, this.fold);
     byId("agents").append(this.element);
   }

@@ -4,7 +4,7 @@
 
 import { byId, freshPen, make } from "./dom.js";
 import { colour, font } from "./theme.js";
-import { number } from "./wording.js";
+import { count, number } from "./wording.js";
 
 const MARGIN = { left: 42, right: 4, top: 10, bottom: 20 };
 const LARGEST_ON_PLAIN_AXIS = 100; // Past this, a first regret would flatten all that follow.
@@ -53,7 +53,8 @@ function draw(canvas, sides, curves, unit, isCount) {
   const logarithmic = isCount || highest > LARGEST_ON_PLAIN_AXIS;
   const decades = Math.max(2, Math.ceil(Math.log10(highest)));
   const yEnd = logarithmic ? 10 ** decades : roundedUp(highest);
-  const xEnd = roundedUp(Math.max(10, ...curves.map(({ x }) => x.at(-1) ?? 0)));
+  const planned = Math.max(...sides.map(({ progress }) => progress.episodes || Infinity));
+  const xEnd = Math.min(planned, roundedUp(Math.max(10, ...curves.map(({ x }) => x.at(-1) ?? 0))));
   /** @param {number} x */
   const across = (x) => left + (x / xEnd) * (right - left);
   /** @param {number} y */
@@ -83,7 +84,7 @@ function draw(canvas, sides, curves, unit, isCount) {
     );
     pen.fillText(y === 1 && logarithmic && !isCount ? "≤1" : tick(y), left - 6, down(y), left - 6);
   }
-  pen.fillText(`${tick(xEnd)} ${unit}`, right, bottom + 12);
+  pen.fillText(`${count(xEnd)} ${unit}`, right, bottom + 12);
   pen.textAlign = "left";
   pen.fillText("0", left, bottom + 12);
 
@@ -97,10 +98,11 @@ function draw(canvas, sides, curves, unit, isCount) {
   pen.setLineDash([]);
   curves.forEach(({ x, y }, index) => {
     const points = Array.from(x, (one, at) => [across(one), down(y[at])]);
-    line(
-      `side-${index}`,
-      points.length > 100 ? 1.5 : 2,
-      points.length === 1 ? [points[0], points[0]] : points,
-    );
+    line(`side-${index}`, points.length > 100 ? 1.5 : 2, points);
+    for (const [x, y] of points.slice(-1))
+      line(`side-${index}`, 6, [
+        [x, y],
+        [x + 0.1, y],
+      ]);
   });
 }

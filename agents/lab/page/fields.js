@@ -28,13 +28,19 @@ export class Fields {
     }
     for (const { name, text, given } of fields) {
       const input = this.#inputs.get(name);
+      if (!input) continue;
+      const hasFocus = input === document.activeElement;
+      if (input.ariaInvalid === "true" && !hasFocus) {
+        input.ariaInvalid = "false";
+        this.#note.hidden = true;
+      }
       if (input instanceof HTMLSelectElement) input.value = text;
-      else if (input) {
-        input.placeholder = given ? "" : text || "default";
+      else {
         // The user may already be typing in the next field.
-        const isTyping = input === document.activeElement && input.value !== input.defaultValue;
+        const isTyping = hasFocus && input.value !== input.defaultValue;
+        input.placeholder = given ? "" : text || "default";
         input.defaultValue = given ? text : "";
-        if (!isTyping && input.ariaInvalid !== "true") input.value = input.defaultValue;
+        if (!isTyping) input.value = input.defaultValue;
       }
     }
   }

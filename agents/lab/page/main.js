@@ -15,6 +15,7 @@ import { keepAcrossReload, recall } from "./reload.js";
 import { showReports } from "./reports.js";
 import { startSharing } from "./sharing.js";
 import { startTheme } from "./theme.js";
+import { sentence } from "./wording.js";
 import { WorldPanel } from "./world-panel.js";
 
 const before = recall();
@@ -36,7 +37,7 @@ let isDrawDue = false;
 
 /** @type {Ask} */
 async function ask(request, quietly = false) {
-  if (!player.playing) clearMessage();
+  if (!(player.playing && ["play", "step"].includes(request.do))) clearMessage();
   const reply = await sayingIfSlow(connection.send(request));
   if (reply.setup) {
     setup = reply.setup;
@@ -92,6 +93,7 @@ byId("view").addEventListener("change", redraw);
 new ResizeObserver(redraw).observe(byId("charts"));
 addEventListener("hashchange", () => ask({ do: "follow", link: location.hash.slice(1) }));
 
-const { tab } = await ask({ do: "open", link: location.hash.slice(1) });
+const { tab, error } = await ask({ do: "open", link: location.hash.slice(1) });
+if (!setup && error) sayGone(sentence(error));
 keepAcrossReload(() => ({ tab, playing: player.playing }));
 if (before.playing && tab === before.tab) player.play();

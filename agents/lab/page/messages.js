@@ -10,7 +10,12 @@ const box = byId("message");
 let fading = 0;
 
 byId("dismiss").addEventListener("click", clearMessage);
-byId("reconnect").addEventListener("click", () => location.reload());
+byId("reconnect").addEventListener("click", () =>
+  fetch(".").then(
+    () => location.reload(),
+    () => write(byId("reconnect"), "Still stopped. Try again"),
+  ),
+);
 
 export function clearMessage() {
   box.hidden = true;

@@ -6,7 +6,7 @@
 const KEY = "lab";
 
 function controls() {
-  const kept = "[type=radio], #speed, #arrows, #reward, #keep";
+  const kept = "[type=radio], [type=checkbox], #speed, #arrows, #reward";
   return /** @type {HTMLInputElement[]} */ ([...document.querySelectorAll(kept)]);
 }
 

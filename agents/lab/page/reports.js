@@ -19,8 +19,10 @@ let shown = "";
 export function showReports({ sides }, playing) {
   // Rebuilding for the same content would lose the reader's place in a long report.
   const content = JSON.stringify(
-    sides.map((side) =>
-      side.report ? [side.report, side.progress.position] : invitation(side, playing),
+    sides.map(
+      (side) =>
+        side.problem ||
+        (side.report ? [side.report, side.progress.position] : invitation(side, playing)),
     ),
   );
   if (content === shown) return;
@@ -28,7 +30,8 @@ export function showReports({ sides }, playing) {
   const cards = sides.map((side, index) => {
     const card = make("article", { class: "report card", "data-side": `${index}`, tabindex: "0" });
     const { report } = side;
-    if (report) {
+    if (side.problem) card.append(make("p", { class: "refusal", role: "alert" }, side.problem));
+    else if (report) {
       const heading = make("h2", {}, badge(index), headline(side, report));
       card.append(report.changes.length ? changes(report) : "", heading, ...working(report));
     } else card.append(make("p", { class: "invitation" }, invitation(side, playing)));
@@ -38,8 +41,8 @@ export function showReports({ sides }, playing) {
 }
 
 /** @param {Side} side @param {boolean} playing */
-function invitation({ progress, problem }, playing) {
-  if (problem) return "There is no step to show.";
+function invitation({ progress }, playing) {
+  if (progress.finished) return "It has finished. Drag Time back to see any of its updates.";
   if (playing) return "Pause or slow down to see each update, with its numbers.";
   const button = progress.unit === "step" ? "Step" : "Sweep";
   return `Press Play to watch it learn, or ${button} to see one update with its numbers.`;
@@ -56,36 +59,46 @@ function headline({ progress }, { move }) {
 }
 
 /** @param {Report} report */
-function working({ move, equations, note }) {
+function working({ move, equations, changes, note }) {
   const parts = equations.map((one, at) => {
     // The headline has named the walker's cell.
     const isElsewhere = `${one.cell}` !== `${(equations[at - 1]?.cell ?? move?.origin) || null}`;
     const place = one.cell && isElsewhere ? `In ${entry(one.cell, move ? one.action : null)}` : "";
-    return equation([one.title, place].filter(Boolean).join(" · "), one);
+    return equation([one.title, place].filter(Boolean).join(" · "), one, changes.length > 1);
   });
   if (note) parts.push(make("p", { class: equations.length ? "help" : "invitation" }, note));
   return parts;
 }
 
-/** @param {string} title @param {Equation} equation */
-function equation(title, { symbols, numbers, result, terms }) {
-  const maths = Math.max(symbols.length, numbers.length) > LONG ? "maths long" : "maths";
+/** @param {string} title @param {Equation} equation @param {boolean} isCramped */
+function equation(title, { symbols, numbers, result, terms }, isCramped) {
+  const answer = number(result, DIGITS);
+  const sum = numbers.replaceAll(/e-0?/g, "e−");
+  const maths =
+    isCramped || Math.max(symbols.length, numbers.length) > LONG ? "maths long" : "maths";
   const explained = terms
     .filter((term) => term.meaning)
-    .map((term) => make("span", {}, make("b", {}, term.symbol), ` ${term.meaning}`));
+    .map((term) => make("span", {}, make("b", {}, ...typeset(term.symbol)), `: ${term.meaning}`));
   return make(
     "div",
     { class: "equation" },
     title ? make("h3", {}, title) : "",
-    make("p", { class: maths }, symbols),
+    make("p", { class: maths }, ...typeset(symbols)),
     make(
       "p",
       { class: maths },
-      `= ${numbers.replaceAll(/e-0?/g, "e−")} `,
-      make("strong", {}, `= ${number(result, DIGITS)}`),
+      sum === answer ? "" : `= ${sum} `,
+      make("strong", {}, `= ${answer}`),
     ),
     make("p", { class: "terms" }, ...explained),
   );
+}
+
+/** What follows an underscore is a subscript. @param {string} symbols */
+function typeset(symbols) {
+  return symbols
+    .split(/(?<=(?<![\p{L}_])\p{L})_(\p{L}+)/u)
+    .map((part, at) => (at % 2 ? make("sub", {}, part) : part));
 }
 
 /** @param {Report} report */

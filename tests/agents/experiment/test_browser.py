@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -29,20 +28,6 @@ class Mine(QLearning):
     class Settings(QLearning.Settings):
         zeal: float = setting(1.0, "a setting that sorts last")
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        excuse = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        excuse("there is no Chromium on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        # With no graphics card WebGL is slow, and without it TensorBoard draws in SVG.
-        flags = ["--disable-gpu", "--disable-3d-apis"]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture(scope="module")

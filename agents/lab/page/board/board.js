@@ -4,7 +4,7 @@
 
 import { badge, byId, freshPen, make, write } from "../dom.js";
 import { colour } from "../theme.js";
-import { sentence } from "../wording.js";
+
 import { fillCard, placeCard } from "./cell-card.js";
 import { Grid } from "./grid.js";
 import { Hand } from "./hand.js";
@@ -23,7 +23,7 @@ export class Board {
   });
   #room = make("div", { class: "room" }, this.#canvas);
   #title = make("span");
-  #problem = make("p", { class: "refusal", role: "alert", hidden: "" });
+
   #card = make("div", { class: "cell-card", role: "status", hidden: "" });
   #element;
   #side;
@@ -34,7 +34,7 @@ export class Board {
     this.#side = side;
     this.#hand = new Hand(this.#canvas, ask, redraw);
     const heading = make("h2", {}, badge(side), this.#title);
-    this.#element = make("div", { class: "board" }, heading, this.#room, this.#problem, this.#card);
+    this.#element = make("div", { class: "board" }, heading, this.#room, this.#card);
     byId("boards").append(this.#element);
     new ResizeObserver(redraw).observe(this.#room);
     this.#canvas.addEventListener("keyup", () => write(byId("hint-text"), KEYS));
@@ -47,8 +47,6 @@ export class Board {
   /** @param {World} world @param {string} title @param {Side} side @param {Look} look */
   show(world, title, side, look) {
     write(this.#title, title);
-    this.#problem.hidden = !side.problem;
-    write(this.#problem, sentence(side.problem));
 
     const grid = new Grid(world, this.#room.clientWidth, this.#room.clientHeight);
     Object.assign(this.#canvas.style, { width: `${grid.width}px`, height: `${grid.height}px` });

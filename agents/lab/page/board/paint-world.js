@@ -35,13 +35,13 @@ export function paintCells(pen, grid) {
   for (const [index, target] of grid.jumps) {
     const [x, y] = grid.corner(...grid.place(index));
     pen.fillStyle = colour("trap-wash");
-    pen.fillRect(x + 1, y + 1, size - 1, size - 1);
+    pen.fillRect(x, y, size, size);
     const reward = rewards.get(index);
     const lines = [
       reward === undefined ? "" : signed(reward),
       target === "start" ? "to S" : "jump",
     ].filter(Boolean);
-    const height = Math.min(size * 0.3, 20);
+    const height = Math.min(size * 0.28, 16);
     Object.assign(pen, { fillStyle: colour("ink"), font: font(height) });
     for (const [at, line] of size < ROOMY ? [] : lines.entries()) {
       pen.fillText(
@@ -64,13 +64,15 @@ export function paintWalls(pen, grid) {
   const { size, world } = grid;
   pen.beginPath();
   pen.rect(...grid.corner(0, 0), world.columns * size, world.rows * size);
+  /** @param {number[]} cells */
+  const areBlocks = (...cells) => cells.every((at) => world.cells[at] === CELL.block);
   world.cells.forEach((_, index) => {
     const [x, y] = grid.corner(...grid.place(index));
-    if (world.right_walls[index]) {
+    if (world.right_walls[index] && !areBlocks(index, index + 1)) {
       pen.moveTo(x + size, y);
       pen.lineTo(x + size, y + size);
     }
-    if (world.lower_walls[index]) {
+    if (world.lower_walls[index] && !areBlocks(index, index + world.columns)) {
       pen.moveTo(x, y + size);
       pen.lineTo(x + size, y + size);
     }
@@ -93,7 +95,7 @@ export function paintLeaps(pen, grid) {
   const { size, world } = grid;
   const start = grid.place(world.cells.indexOf(CELL.start));
   pen.save();
-  Object.assign(pen, { strokeStyle: colour("trap"), lineWidth: Math.max(1.5, size / 40) });
+  Object.assign(pen, { strokeStyle: colour("side-1"), lineWidth: Math.max(1.5, size / 40) });
   for (const { kind, source, target } of world.leaps) {
     if (kind === "jump" && target === "start") continue; // A cliff's many curves would be a tangle.
     const [[x, y], [toX, toY]] = [source, target === "start" ? start : target].map(

@@ -19,6 +19,8 @@ def pack(reply: Mapping[str, object]) -> bytes:
     numbers = bytearray()
 
     def plain(value: object) -> object:
+        if isinstance(value, int | str):  # Most are, and the other tests take time.
+            return value
         if isinstance(value, np.ndarray):
             start = len(numbers) // 8
             numbers.extend(value.astype("<f8").tobytes())

@@ -42,7 +42,10 @@ export function showReports({ sides }, playing) {
 
 /** @param {Side} side @param {boolean} playing */
 function invitation({ progress }, playing) {
-  if (progress.finished) return "It has finished. Drag Time back to see any of its updates.";
+  if (progress.finished) {
+    const hasPast = progress.position > progress.earliest; // A stored run has none.
+    return `It has finished.${hasPast ? " Drag Time back to see any of its updates." : ""}`;
+  }
   if (playing) return "Pause or slow down to see each update, with its numbers.";
   const button = progress.unit === "step" ? "Step" : "Sweep";
   return `Press Play to watch it learn, or ${button} to see one update with its numbers.`;

@@ -42,7 +42,7 @@ function present(title, handouts) {
 /** @param {string} title @param {Handout} handout */
 function copyable(title, handout) {
   const text = make("textarea", { readonly: "", rows: "3", "aria-label": title }, handout.text);
-  const copy = make("button", { type: "button", class: "primary" }, "Copy");
+  const copy = make("button", { type: "button", class: "primary", autofocus: "" }, "Copy");
   copy.addEventListener("click", () =>
     navigator.clipboard.writeText(handout.text).then(
       () => write(copy, "Copied"),

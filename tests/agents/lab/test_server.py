@@ -24,6 +24,7 @@ from maze_agents.lab.choices import Choice
 from maze_agents.lab.desk import Opening
 from maze_agents.lab.links import write_link
 from maze_agents.lab.model.run import LabRun
+from maze_agents.lab.model.sweeping import PLANNERS
 from maze_agents.lab.wire import pack
 
 
@@ -47,7 +48,8 @@ def unpack(data):
 
 @asynccontextmanager
 async def lab(**options):
-    opening = Opening(partial(LabRun, {"compiled": False, **options}), "maze16", Path("runs"))
+    options |= {} if options.get("agent") in PLANNERS else {"compiled": False}
+    opening = Opening(partial(LabRun, options), "maze16", Path("runs"))
     async with Client(Server(server.application(opening))) as client:
         yield client
 
@@ -296,3 +298,17 @@ async def test_the_command_lines_agent_is_on_the_menu_and_its_error_is_a_message
         assert page.setting("max_steps", side=1) == "100000000"  # Past what a page may ask for.
         assert (await page.ask("agent", side=1, name="value-iteration")).error is None
         assert "--compiled" in (await page.ask("link")).handouts[0]["note"]
+
+
+@pytest.mark.parametrize("agent", ["q", "prioritized-sweeping", "reinforce", "policy-iteration"])
+@synchronous
+async def test_an_agents_form_takes_back_what_it_shows_and_so_does_its_link(agent):
+    async with lab(agent=agent) as client:
+        page = await Page.open(client)
+        shown = {field["name"]: field["text"] for field in page.setup["forms"][0]["fields"]}
+        for name, text in shown.items():
+            assert (await page.ask("setting", side=0, name=name, text=text)).error is None
+        other = await Page.open(client, link=page.setup["link"])
+        assert {name: other.setting(name) for name in shown} == shown
+        assert (await other.ask("update")).error is None
+        assert other.frame["sides"][0]["report"]["changed"] > 0

@@ -84,7 +84,7 @@ function arrow(path, x, y, action, tail, tip) {
   for (const [along, aside] of [...half.toReversed(), ...half.map(([a, b]) => [a, -b])]) {
     path.lineTo(x + along * across - aside * down, y + along * down + aside * across);
   }
-  path.closePath();
+  // Filling closes it. In Chromium, closePath takes longer with each arrow in the path.
 }
 
 /** The walker's trail, and the cells that just changed. @param {Pen} pen @param {Grid} grid @param {Side} side @param {string} shade */

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from maze_gym import InputError
 
 from ..registry import agent_class
-from ..settings import Settings, kinds
+from ..settings import Checked, Settings, kinds
 from ..slides import with_preset
 from .model.form import NAMES, checked_options, form, settings_of
 from .model.run import LabRun
@@ -32,11 +32,8 @@ class Menu:
         self._own = {first.agent_name: agent_class(options["agent"])} if is_own else {}
         self.names = [*self._own, *NAMES]
 
-    def settings(self, agent: str) -> Mapping[str, object]:
-        """The kind of each of the agent's settings."""
-        if agent not in self.names:
-            raise InputError(f"this lab has no agent {agent!r:.60}")
-        return kinds(settings_of(self._own.get(agent, agent)))
+    def is_neural(self, agent: str) -> bool:
+        return "network" in kinds(self._owner(agent))
 
     def choice_of(self, run: LabRun) -> Choice:
         open_to_page, options = self._open_to_page(run.agent_name), with_preset(run.options)
@@ -44,17 +41,18 @@ class Menu:
         return Choice(run.agent_name, given)
 
     def left_out(self, run: LabRun) -> list[str]:
-        """The settings that are in force, but that no page or link can choose."""
-        known = {"agent", "seeds", "exact_points", *_OF_WORLD, *self._open_to_page(run.agent_name)}
+        """The settings that the command line changed, and that no page or link can."""
+        known = {"agent", "exact_points", *_OF_WORLD, *self._open_to_page(run.agent_name)}
+        defaults = self._owner(run.agent_name)
         return [
             name
             for name, value in with_preset(run.options).items()
-            if name not in known and value is not None
+            if name not in known and value != getattr(defaults, name, None)
         ]
 
     def switched(self, choice: Choice, agent: str) -> Choice:
         """Another agent keeps the settings that all agents have."""
-        kept = kinds(Settings).keys() & self.settings(agent).keys()
+        kept = kinds(Settings).keys() & kinds(self._owner(agent)).keys()
         return Choice(agent, {k: value for k, value in choice.settings.items() if k in kept})
 
     def start(self, choice: Choice, world: Mapping[str, object]) -> LabRun:
@@ -69,12 +67,14 @@ class Menu:
         checked = checked_options(choice.agent, new, self._own)
         return LabRun({**checked, **sight, **same, **fixed, **world})
 
+    def _owner(self, agent: str) -> type[Checked]:
+        if agent not in self.names:
+            raise InputError(f"this lab has no agent {agent!r:.60}")
+        return settings_of(self._own.get(agent, agent))
+
     def _open_to_page(self, agent: str) -> list[str]:
-        sight = _SIGHT if "network" in self.settings(agent) else ()
-        return [
-            *(field.name for field in form(settings_of(self._own.get(agent, agent))(), ())),
-            *sight,
-        ]
+        names = [field.name for field in form(self._owner(agent)(), ())]
+        return [*names, *_SIGHT] if self.is_neural(agent) else names
 
 
 def world_options(run: LabRun) -> dict[str, object]:

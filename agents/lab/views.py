@@ -90,7 +90,7 @@ def _family(desk: Desk, agent: str) -> str:
         return "Your own"
     if agent in PLANNERS:
         return "Planners"
-    return "Neural networks" if "network" in desk.menu.settings(agent) else "Tables"
+    return "Neural networks" if desk.menu.is_neural(agent) else "Tables"
 
 
 def _form(desk: Desk, run: LabRun, choices: list[Choice], side: int) -> View:
@@ -106,7 +106,7 @@ def _form(desk: Desk, run: LabRun, choices: list[Choice], side: int) -> View:
         )
         for field in sorted(run.form(), key=lambda field: setting_rank(field.name))
     ]
-    if "network" in desk.menu.settings(agent):
+    if desk.menu.is_neural(agent):
         name, kinds = "observation", get_args(ObservationName)
         shown.append(
             _field(name, "Observation", _MAZE_HELP[name], given.get(name, "state"), True, kinds)

@@ -38,7 +38,7 @@ export class Fields {
       else {
         // The user may already be typing in the next field.
         const isTyping = hasFocus && input.value !== input.defaultValue;
-        input.placeholder = given ? "" : text || "default";
+        input.placeholder = (!given && text) || "default";
         input.defaultValue = given ? text : "";
         if (!isTyping) input.value = input.defaultValue;
       }
@@ -63,7 +63,6 @@ export class Fields {
       const { error } = await this.#submit(name, input.value);
       input.ariaInvalid = `${Boolean(error)}`;
       note(error ?? help, error ? "refusal" : "help");
-      if (error) this.#note.scrollIntoView({ block: "nearest" });
     });
     this.#inputs.set(name, input);
     return element;

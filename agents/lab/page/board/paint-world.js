@@ -26,7 +26,8 @@ export function paintCells(pen, grid) {
       return;
     }
     pen.fillStyle = colour(kind === CELL.block ? "block" : kind === CELL.goal ? "goal" : "trap");
-    pen.fillRect(x, y, size, size);
+    const overlap = kind === CELL.block ? 0.5 : 0; // Or seams would show on a zoomed screen.
+    pen.fillRect(x - overlap, y - overlap, size + 2 * overlap, size + 2 * overlap);
     if (kind === CELL.block) return;
     pen.fillStyle = kind === CELL.goal ? "#1d222b" : "#ffffff";
     pen.font = font(size * (size < ROOMY ? 0.75 : 0.42), 700);

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from maze_gym import InputError
 from maze_gym.errors import checked_integer
 
+from ..experiment.set_settings import OF_SETS
 from .flags import add_run_flags, check_flags_apply, flag
 
 if TYPE_CHECKING:
@@ -19,10 +20,7 @@ _SPARE_PORTS = 20
 _ONE_MAZE = "the lab shows one maze; choose it with --maze"
 # Flags of `train` that have no meaning here. They are parsed, so as to say why.
 _REFUSED = {
-    "env": _ONE_MAZE,
-    "mazes": _ONE_MAZE,
-    "train_mazes": _ONE_MAZE,
-    "test_mazes": _ONE_MAZE,
+    **dict.fromkeys(["env", *OF_SETS, "batch_mazes"], _ONE_MAZE),
     "seeds": "the lab trains one seed; choose it with --seed",
     "name": "the lab names each run that it saves; choose their place with --out",
     "resume": "to open a run, give maze-gym lab RUN",

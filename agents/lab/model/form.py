@@ -36,7 +36,7 @@ OTHER_INTEGERS = 10**5
 MAX_LAYERS = 3
 
 # These are for the command line alone, as are all settings that are text or code.
-_NOT_IN_FORM = "seeds", "compiled", "check_bounds", "check_gradient", "network"
+_NOT_IN_FORM = "seeds", "compiled", "check_bounds", "check_gradient", "network", "batch_mazes"
 
 Kind = Literal["integer", "number", "flag", "choice", "sizes"]
 _KINDS: dict[object, Kind] = {

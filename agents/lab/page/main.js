@@ -90,6 +90,14 @@ startTheme(redraw);
 startTools(ask);
 startSharing(ask, () => player.stop());
 byId("view").addEventListener("change", redraw);
+// What is unfolded may lie below the edge of its panel.
+byId("settings").addEventListener(
+  "toggle",
+  ({ target }) => {
+    if (target instanceof HTMLDetailsElement) target.scrollIntoView({ block: "nearest" });
+  },
+  true,
+);
 new ResizeObserver(redraw).observe(byId("charts"));
 addEventListener("hashchange", () => ask({ do: "follow", link: location.hash.slice(1) }));
 

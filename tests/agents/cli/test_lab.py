@@ -30,6 +30,7 @@ def served(monkeypatch):
     ("flags", "cause"),
     [
         ("--env CartPole-v1", "--env does not apply here: the lab shows one maze"),
+        ("--mazes dfs:5x5", "--mazes does not apply here"),
         ("--seeds 5", "one seed"),
         ("--name mine", "--name does not apply"),
         ("--resume runs", "maze-gym lab RUN"),

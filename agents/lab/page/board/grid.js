@@ -35,11 +35,6 @@ export class Grid {
     return /** @type {const} */ ([MARGIN + column * this.size, MARGIN + row * this.size]);
   }
 
-  /** @param {Place} place */
-  centre([row, column]) {
-    return this.corner(row + 0.5, column + 0.5);
-  }
-
   /** The row and column of a point, with their fractions. @param {number} x @param {number} y @returns {Place} */
   locate(x, y) {
     return [(y - MARGIN) / this.size, (x - MARGIN) / this.size];

@@ -1,6 +1,6 @@
 // Painting what the agent has: its values, its policy, and where it is.
 
-/** @import { Look, Side, Values } from "../types.js" */
+/** @import { Look, Place, Side, Values } from "../types.js" */
 /** @import { Grid } from "./grid.js" */
 /** @typedef {CanvasRenderingContext2D} Pen */
 
@@ -11,6 +11,11 @@ import { CELL, OFFSETS } from "./grid.js";
 const LEAST_FOR_NUMBERS = 42; // The side of a cell, in pixels.
 const LEAST_FOR_LINES = 16;
 const LEAST_FOR_ARROWS = 9;
+
+/** The middle of a cell, or of what its number leaves of it. @param {Grid} grid @param {Place} place */
+function middle(grid, [row, column]) {
+  return grid.corner(row + (grid.size >= LEAST_FOR_NUMBERS ? 0.43 : 0.5), column + 0.5);
+}
 
 /** @param {Pen} pen @param {Grid} grid @param {Values | null} values @param {Look} look */
 export function paintFloor(pen, grid, values, look) {
@@ -42,9 +47,9 @@ export function paintPolicy(pen, grid, values, look) {
     if ((kind !== CELL.floor && kind !== CELL.start) || grid.jumps.has(index)) return;
     const value = values[look.layer][index];
     const { ink } = look.shade(value);
-    const [x, y] = grid.centre(grid.place(index));
+    const [x, y] = middle(grid, grid.place(index));
     pen.fillStyle = ink;
-    if (numbered) pen.fillText(look.text(value, size < 60 ? 2 : 3), x, y + size * 0.34, size - 8);
+    if (numbered) pen.fillText(look.text(value, size < 60 ? 2 : 3), x, y + size * 0.41, size - 8);
     const four = weights.subarray(4 * index, 4 * index + 4);
     const chosen = four.filter(Boolean).length;
     // Four equal actions say nothing, and are left out.
@@ -52,12 +57,11 @@ export function paintPolicy(pen, grid, values, look) {
       return;
     const path = arrows.get(ink) ?? new Path2D();
     arrows.set(ink, path);
-    const [middle, reach] = numbered ? [y - size * 0.07, size * 0.27] : [y, size * 0.36];
+    const reach = size * (numbered ? 0.27 : 0.36);
     four.forEach((weight, action) => {
       if (!(weight > 0.01)) return;
-      if (weights === best && chosen === 1)
-        arrow(path, x, middle, action, -0.7 * reach, 0.7 * reach);
-      else arrow(path, x, middle, action, 0, reach * Math.sqrt(weight));
+      if (weights === best && chosen === 1) arrow(path, x, y, action, -0.7 * reach, 0.7 * reach);
+      else arrow(path, x, y, action, 0, reach * Math.sqrt(weight));
     });
   });
   for (const [ink, path] of arrows) {
@@ -91,15 +95,21 @@ function arrow(path, x, y, action, tail, tip) {
 export function paintTraces(pen, grid, { trail, report }, shade) {
   const { size } = grid;
   pen.save();
-  Object.assign(pen, { strokeStyle: shade, lineWidth: Math.max(2, size * 0.1), globalAlpha: 0.3 });
+  pen.lineWidth = Math.max(2, size * 0.09);
   pen.beginPath();
   trail.forEach((place, at) => {
     const [row, column] = trail[at - 1] ?? place;
     const isLeap =
       Math.abs(place[0] - row) + Math.abs(place[1] - column) > (grid.world.wind.length ? 3 : 1);
-    pen[isLeap ? "moveTo" : "lineTo"](...grid.centre(place));
+    pen[isLeap ? "moveTo" : "lineTo"](...middle(grid, place));
   });
-  pen.stroke();
+  // The first coat keeps its colour from turning muddy on the floor's.
+  for (const [strokeStyle, globalAlpha] of [
+    [colour("floor"), 0.55],
+    [shade, 0.4],
+  ]) {
+    Object.assign(pen, { strokeStyle, globalAlpha }).stroke();
+  }
   Object.assign(pen, { lineWidth: Math.max(1.5, size / 36), globalAlpha: 1 });
   const inset = grid.wallWidth / 2 + size / 30;
   // Of many changes only some are listed, and to mark just those would mislead.
@@ -118,16 +128,10 @@ export function paintTraces(pen, grid, { trail, report }, shade) {
 export function paintWalker(pen, grid, { walker }, shade) {
   if (!walker) return;
   const { size } = grid;
-  const [x, y] = grid.centre(walker);
+  const [x, y] = middle(grid, walker);
   const numbered = size >= LEAST_FOR_NUMBERS;
   pen.beginPath();
-  pen.arc(
-    x,
-    numbered ? y - size * 0.04 : y,
-    Math.max(4, size * (numbered ? 0.21 : 0.36)),
-    0,
-    2 * Math.PI,
-  );
+  pen.arc(x, y, Math.max(4, size * (numbered ? 0.21 : 0.36)), 0, 2 * Math.PI);
   Object.assign(pen, {
     fillStyle: shade,
     strokeStyle: "#ffffff",

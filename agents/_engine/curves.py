@@ -12,7 +12,8 @@ BANDED = (
     "exact/relative_regret",
     "exact/greedy_regret",
 )
-FOLLOWED = 100  # How many mazes of a split are scored, before a run's last point.
+TEST_MAZES = 1000  # How many unseen mazes a run on a set is scored on, unless it is told.
+FOLLOWED = 50  # How many mazes of a split are scored, before a run's last point.
 
 # Columns by name: "episode", "steps" (a seed's mean so far), then the tags. NaN is a gap.
 Curves = dict[str, Array]

@@ -7,14 +7,13 @@ from maze_gym.sets.maze_set import MazeSet
 
 from ..agent import Agent
 from . import exam
-from .curves import FOLLOWED, Curves
+from .curves import FOLLOWED, TEST_MAZES, Curves
 from .recorder import Recorder
 
 SCORES = tuple(f"{split}_{name}" for name in exam.Marks._fields for split in ("train", "test"))
 UNTRAINED = tuple(f"untrained_test_{name}" for name in exam.Marks._fields)
-TEST_MAZES = 1000
 
-_FEWEST_POINTS, _MOST_POINTS = 8, 40
+_FEWEST_POINTS, _MOST_POINTS = 16, 40
 _UPDATES_TO_A_POINT, _EPISODES_TO_A_POINT = 50, 6000  # Whichever are more.
 
 

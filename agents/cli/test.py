@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import redirect_stdout
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +10,9 @@ from typing import TYPE_CHECKING
 from maze_gym.errors import checked_integer
 from maze_gym.wording import counted
 
+from .._engine.curves import TEST_MAZES
 from ..experiment.folder import find_run
-from ..experiment.set_settings import MAX_TEST_MAZES, TEST_MAZES, placing
+from ..experiment.set_settings import MAX_TEST_MAZES, placing
 from .flags import add_maze_flags, place_parsing
 from .terminal import output_path, print_rows
 
@@ -49,8 +51,7 @@ def add_arguments(parser: ArgumentParser, _: list[str]) -> None:
 
 
 def run(parsed: Namespace) -> None:
-    from contextlib import redirect_stdout
-
+    from ..experiment.advice import about_view
     from ..experiment.run_test import RunTest
 
     count = checked_integer("--test-mazes", parsed.count, 1, MAX_TEST_MAZES)
@@ -64,6 +65,7 @@ def run(parsed: Namespace) -> None:
             print(f"Left out {name}: {reason}")
         if not parsed.json:
             _print_table(tested, test.trained.settings.seeds)
+            sys.stdout.writelines(f"{line}\n" for line in about_view(test.observation))
         if out:
             _save_picture(out, test, tested)
     if parsed.json:

@@ -19,7 +19,8 @@ _CELLS_IN_A_BATCH = 2048
 _FEWEST_MAZES, _MOST_MAZES = 2, 8
 _EPISODES_TO_A_MAZE, _STEPS_TO_A_MAZE = 64, 512
 _MOST_STEPS = 10**6
-_UPDATES = 400
+_UPDATES, _FEWEST_UPDATES = 400, 100
+_SMALLEST_BATCH = 32
 _EPISODES_WITH_CRITIC = 120_000
 _SHORTEST_LIMIT = 64
 _USUAL_RATE = 0.003
@@ -31,6 +32,7 @@ class Chosen(Protocol):
     defaults: str
     compiled: bool
     gamma: float
+    episodes: int
     network: Code | None
     batch_mazes: int
     batch_episodes: int
@@ -45,9 +47,12 @@ def _cells(task: Task) -> int:
 def _network(task: Task, settings: Chosen) -> Values:
     return {
         "network": {"grid": "recurrent", "pixels": "picture"}.get(task.set_observation or ""),
-        "hidden": (128, 128),
         "batch_mazes": min(max(_CELLS_IN_A_BATCH // _cells(task), _FEWEST_MAZES), _MOST_MAZES),
     }
+
+
+def _hidden(task: Task, settings: Chosen) -> Values:
+    return {"hidden": (128, 128)} if settings.network in (None, "mlp") else {}
 
 
 def _rate(task: Task, settings: Chosen) -> Values:
@@ -58,7 +63,7 @@ def _rate(task: Task, settings: Chosen) -> Values:
 
 def _reinforce(task: Task, settings: Chosen) -> Values:
     if not (task.equals_its_stacks and settings.compiled):  # One maze to an episode, and no states.
-        return {"batch_episodes": 32, "baseline": True, "entropy_bonus": 0.01}
+        return {"batch_episodes": _SMALLEST_BATCH, "baseline": True, "entropy_bonus": 0.01}
     return {
         "batch_episodes": _EPISODES_TO_A_MAZE * settings.batch_mazes,
         "standardise": True,
@@ -69,6 +74,12 @@ def _reinforce(task: Task, settings: Chosen) -> Values:
 
 def _reinforce_length(task: Task, settings: Chosen) -> Values:
     return {"episodes": _UPDATES * settings.batch_episodes}
+
+
+def _short_run(task: Task, settings: Chosen) -> Values:
+    """Given few episodes, it is better to shrink the batches than to have fewer of them."""
+    batch = max(settings.episodes // _FEWEST_UPDATES, _SMALLEST_BATCH)
+    return {"batch_episodes": min(batch, settings.batch_episodes)}
 
 
 def _with_critic(task: Task, settings: Chosen) -> Values:
@@ -104,7 +115,7 @@ def _actor_critic(task: Task, settings: Chosen) -> Values:
 
 
 # No source has a network for sets, so these hold under any `defaults`, and for every agent.
-NETWORK = _network, _rate
-REINFORCE = when_fitted(_reinforce, _reinforce_length)
+NETWORK = _network, _hidden, _rate
+REINFORCE = when_fitted(_reinforce, _reinforce_length, _short_run)
 ACTOR_CRITIC = when_fitted(_with_critic, _actor_critic)
 PPO = when_fitted(_with_critic, _ppo)

@@ -84,6 +84,16 @@ def after_failure(agent: Agent, success_rate: float, optimum_arrives: bool) -> l
     return [f"Try {agent.advice.remedy}."]
 
 
+def about_view(observation: str | None) -> list[str]:
+    """For scores on a set of mazes."""
+    if observation != "local":
+        return []
+    return [
+        "Regret is against the optimum with full sight, which a policy with a local view and no "
+        "memory seldom reaches."
+    ]
+
+
 def hopeless(agent: Agent) -> list[str]:
     """Said before a run, as nobody would wait for its end."""
     steps = agent.settings.episodes * min(agent.task.random_walk, agent.settings.max_steps)

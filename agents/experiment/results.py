@@ -72,7 +72,7 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, object]:
         "why_not_exact": None if recorder.is_exact else agent.task.why_no_table,
         **dict.fromkeys(_EXACT_KEYS),
         **_on_a_set(recorder),
-        "advice": [],
+        "advice": advice.about_view(agent.task.set_env and agent.task.set_env.observation),
     }
     if scorer is None:
         return summary

@@ -57,9 +57,10 @@ class RunTest:
                 f"this run is on {run.settings['label']}, and only a run made with --mazes or "
                 "--maze can be tested; in Python, call maze_gym.evaluate(env, agent)"
             )
-        if (seen := self._options.get("observation", "state")) not in _VIEWS:
+        self.observation: str = self._options.get("observation", "state")
+        if self.observation not in _VIEWS:
             raise InputError(
-                f"this run's agent sees only its {seen}, which means nothing in another maze; "
+                f"this run's observation, {self.observation}, means nothing in another maze; "
                 "train with --mazes, or with --observation grid, local or pixels"
             )
         self._rules = PLAIN.overridden(**{k: v for k, v in self._options.items() if k in NAMES})
@@ -126,7 +127,7 @@ class RunTest:
 
     def _sight(self, own: Shape) -> tuple[Shape, View]:
         """The shape that mazes of this one are padded to, and the view of that."""
-        name, shape = self._options["observation"], own
+        name, shape = self.observation, own
         if self.trained.engine.takes_any_size:
             check_size(*own)
         elif name == "grid":

@@ -15,6 +15,7 @@ from maze_gym.maze import Places
 from maze_gym.observations import ObservationName
 from maze_gym.rules import BY_PLACE, NAMES, PLAIN, Rules
 
+from .._engine.curves import TEST_MAZES
 from ..settings import kinds, setting
 from .env_settings import MazeSettings
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from maze_gym.sets.places import Placing
 
 ENDLESS = "endless"
-TEST_MAZES, MAX_TEST_MAZES = 1000, 10**6
+MAX_TEST_MAZES = 10**6
 PLACES = "start", "goal", "test_start", "test_goal"
 PLACINGS = "drawn", "fixed"
 CHANGED = "are not those that it began with; put them back as they were, or start afresh"

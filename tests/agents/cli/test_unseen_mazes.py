@@ -15,6 +15,7 @@ import maze_agents
 import maze_gym
 from maze_agents.experiment.plan import Plan
 from maze_agents.experiment.run import Training
+from maze_agents.experiment.sweep import Sweep
 from maze_agents.experiment.tags import description
 
 QUICK = {"network": "conv", "episodes": 600, "batch_episodes": 50, "test_mazes": 30}
@@ -147,6 +148,7 @@ def test_a_network_of_ones_own_is_named_again_and_never_passes_for_ours(cli):
     assert "up to 4 x 4 cells" in cli(test, "dfs:5x5").err
 
 
+@pytest.mark.slow
 def test_sweeps_and_compare_rank_by_the_test_mazes(cli):
     done = cli("sweep", FLAGS, "--mazes dfs:4x4 --train-mazes 1 endless --jobs 1 --name s")
     assert (done.code, "Warning" in done.err) == (0, False)
@@ -156,6 +158,12 @@ def test_sweeps_and_compare_rank_by_the_test_mazes(cli):
     compared = cli("compare", *(Path("runs/s", row["folder"]) for row in rows))
     assert "test shortest" in compared.out
     assert compared.out.count("On ") == 1  # Their folders of curves are not taken for runs.
+
+
+def test_a_sweep_goes_on_only_with_the_same_mazes(folder, cli):
+    Sweep.start({"agent": ["ppo"], "mazes": ["mine"]}, Path("runs"), "s")
+    (folder / "6.txt").unlink()
+    assert "not those that it began with" in cli("sweep --resume runs/s").err
 
 
 @pytest.mark.parametrize(

@@ -70,4 +70,6 @@ class SetRecorder(Recorder):
 
 
 def recorder_for(agent: Agent, exact_points: int | None = None) -> Recorder:
-    return (SetRecorder if agent.task.set_env else Recorder)(agent, exact_points)
+    """An agent that trains on any split but "train" has no unseen mazes to be tested on."""
+    env = agent.task.set_env
+    return (SetRecorder if env and env.maze_set.split == "train" else Recorder)(agent, exact_points)

@@ -2,8 +2,8 @@
 
 import json
 import sys
-from contextlib import redirect_stdout
 from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 

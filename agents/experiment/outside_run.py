@@ -60,9 +60,8 @@ def find_logs(path: Path) -> dict[Path, Scalars]:
 
 
 def _is_ours(folder: Path) -> bool:
-    return ((folder.parent if folder.name in SPLITS else folder) / SETTINGS).exists() or (
-        folder / SETTINGS
-    ).exists()
+    is_split = folder.name in SPLITS and (folder.parent / SETTINGS).exists()
+    return is_split or (folder / SETTINGS).exists()
 
 
 def outside_runs(logs: Mapping[Path, Scalars]) -> list[OutsideRun]:

@@ -69,10 +69,10 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, object]:
         "steps": agent.steps,
         "final_return": float(by_seed["final_return"].mean()),
         "success_rate": success_rate if scorer or agent.task.maze or agent.task.maze_set else None,
-        "why_not_exact": None if recorder.is_exact else agent.task.why_no_table,
+        "why_not_exact": None if recorder.is_exact else _why_not_exact(agent),
         **dict.fromkeys(_EXACT_KEYS),
         **_on_a_set(recorder),
-        "advice": advice.about_view(agent.task.set_env and agent.task.set_env.observation),
+        "advice": advice.about_view(agent.task.set_observation) if recorder.is_exact else [],
     }
     if scorer is None:
         return summary
@@ -94,6 +94,11 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, object]:
         if 2 * solved < settings.seeds
         else advice.foreseen(agent),
     }
+
+
+def _why_not_exact(agent: Agent) -> str:
+    no_test = 'only the split "train" leaves unseen mazes to test on'
+    return no_test if agent.task.set_env else agent.task.why_no_table
 
 
 def _on_a_set(recorder: Recorder) -> dict[str, float | None]:

@@ -43,7 +43,7 @@ class SetSettings(MazeSettings):
         "--start and --goal may also be drawn or fixed (default: one maze)",
     )
     train_mazes: str | int = setting(
-        ENDLESS, "how many different mazes to train on; of files, endless means all that are for it"
+        ENDLESS, "how many different mazes to train on, or endless for all that there are"
     )
     test_mazes: int = setting(TEST_MAZES, "how many unseen mazes to test on", 1, MAX_TEST_MAZES)
     test_start: Places | None = setting(

@@ -48,9 +48,8 @@ class Scene:
             cells = torch.stack([body.of_mazes([p[s] for p in parameters], seen) for s in seeds])
             places = np.ravel_multi_index((which, rows, columns), (len(needed), *self.stack.shape))
             return cells.transpose(1, 2).flatten(2).index_select(2, torch.from_numpy(places))
-        distinct, which = np.unique(
-            states.clip(max=len(self.stack.places) - 1), return_inverse=True
-        )
+        last = len(self.stack.places) - 1
+        distinct, which = np.unique(states.clip(max=last), return_inverse=True)
         parts = []
         for part in in_batches(distinct, self._view.space.shape):
             seen = self._view.see(self._backdrops, *self.places[part].T)

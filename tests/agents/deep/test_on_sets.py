@@ -159,6 +159,11 @@ def test_training_sees_only_the_training_mazes():
     assert Noting.walls == {observation[:4].tobytes() for observation in shown}
 
 
+def test_mazes_that_were_trained_on_are_never_scored_as_unseen():
+    agent = Reinforce(mazes(split="all"), episodes=4, **SMALL)
+    assert "exact/test_shortest" not in maze_agents.learning_curves(agent)
+
+
 def test_a_wrapper_is_never_bypassed():
     watched = gymnasium.wrappers.RecordEpisodeStatistics(mazes(max_episode_steps=9))
     agent = Reinforce(watched, episodes=4, batch_episodes=2, network="conv")

@@ -102,6 +102,7 @@ class _Translator:
     def __init__(self, outermost: object, inline: bool, check_bounds: bool) -> None:
         self._outermost, self._inline, self._check_bounds = outermost, inline, check_bounds
         self._unfinished: dict[FunctionType, object] = {}  # The callers of the present function.
+        self._finished: dict[FunctionType, tuple[object, str]] = {}
         self._recursive: set[FunctionType] = set()
         self.calls_in_a_circle = False  # Whether two or more functions call one another.
 
@@ -109,7 +110,8 @@ class _Translator:
         """`names` are those that the calling code uses, which say what it wants of a module."""
         value = getattr(value, "py_func", value)
         if isinstance(value, FunctionType) and not _is_library(value.__module__):
-            return self._function(value)
+            # One twin for all its callers, so that it is compiled once.
+            return self._finished.get(value) or self._function(value)
         if isinstance(value, ModuleType) and not _is_library(value.__name__):
             members, digest = self._members(vars(value), names)
             module = ModuleType(f"{value.__name__}_{digest}")
@@ -153,7 +155,8 @@ class _Translator:
         digest = _digest(*_meaning(code), members_digest, defaults, [part for _, part in contents])
         twin.__qualname__ = f"{name}_{digest}"
         if self._inline and not (cells or function in {self._outermost, *self._recursive}):
-            return numba.njit(twin, inline="always", **options), digest
+            called = numba.njit(twin, inline="always", **options)
+        self._finished[function] = called, digest
         return called, digest
 
     def _members(

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
-from scipy.special import softmax
 
 from ..arrays import Array, Bools, Floats, Ints, row_max
 from ..errors import InputError
@@ -173,4 +172,6 @@ def _from_logits(rows: Floats, asked: Ints) -> Floats:
     """Rows that are already probabilities are not put through a softmax."""
     if _are_chances(rows[asked]).all():
         return rows
+    from scipy.special import softmax  # Slow to load, and training never needs it.
+
     return np.asarray(softmax(rows, axis=1))

@@ -25,6 +25,7 @@ from tabulate import tabulate
 import maze_agents
 import maze_gym
 from maze_agents.cli import main
+from maze_agents.planning import value_iteration
 from maze_gym.drawing.picture import draw_picture, encode_png
 
 TRAIN = Path(__file__).resolve().parent.parent / "train.py"
@@ -97,6 +98,31 @@ def sweeping(trials):
     return lambda: quietly(["sweep", "--alpha", *np.linspace(0.1, 0.9, trials)])
 
 
+def on_a_set(work):
+    def prepare(side):
+        env = gymnasium.make("Mazes-v0", mazes=f"wilson:{side}x{side},loops=0.1", split="test")
+        return lambda: work(env)
+
+    return prepare
+
+
+def evaluate_a_module(env):
+    import torch
+
+    torch.manual_seed(0)
+    inputs = int(np.prod(env.observation_space.shape))
+    module = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(inputs, 4))
+    return str(maze_gym.evaluate(env, module, mazes=100))
+
+
+def testing(command):
+    def prepare(size):
+        run = maze_agents.train("reinforce", mazes="wilson:6x6", episodes=50_000, test_mazes=10)
+        return lambda: quietly(["test", run.folder, *command.format(size).split()])
+
+    return prepare
+
+
 SIDES, SMALL_SIDES, SEEDS = (316, 1000), (63, 200), (1000, 10_000)
 WORK = {
     "generate dfs, side": (SIDES, lambda side: lambda: maze_gym.generate("dfs", side, side)),
@@ -125,6 +151,10 @@ WORK = {
         f"train {name}, seeds": (SEEDS, training("seeds", agent=name))
         for name in ("q", "sarsa", "dyna-q", "softmax-pg", "reinforce")
     },
+    **{
+        f"train {name}, seeds": ((10, 100), training("seeds", agent=name))
+        for name in ("actor-critic", "ppo", "dqn")
+    },
     "train q, episodes": ((10**6, 10**7), training("episodes")),
     "train q on FrozenLake-v1, episodes": (SEEDS, training("episodes", env="FrozenLake-v1")),
     "100,000 short softmax-pg episodes, side": (
@@ -134,6 +164,25 @@ WORK = {
     "sweep, trials": ((4, 40), sweeping),
     "resume at the end, seeds": (SEEDS, after_a_run("resume")),
     "compare two runs, seeds": (SEEDS, after_a_run("compare")),
+    "make a set of 8 x 8 mazes, count": (
+        (10**4, 10**5),
+        lambda count: lambda: maze_gym.MazeSet("wilson:8x8", train_mazes=count),
+    ),
+    "reset 1,000 times on a set, side": (
+        (10, 32),
+        on_a_set(lambda env: [env.reset() for _ in range(1000)]),
+    ),
+    "evaluate a module on 100 mazes, side": ((10, 32), on_a_set(evaluate_a_module)),
+    "train reinforce on a set, episodes": (
+        (20_000, 200_000),
+        training("episodes", agent="reinforce", mazes="wilson:8x8"),
+    ),
+    "test on 8 x 8 mazes, count": ((1000, 10_000), testing("--mazes wilson:8x8 --count {}")),
+    "test on 20 mazes, side": ((20, 63), testing("--mazes wilson:{0}x{0} --count 20")),
+    "solve by value iteration, side": (
+        (20, 63),
+        on_env(lambda env: max(sweep.number for sweep in value_iteration(env))),
+    ),
 }
 
 

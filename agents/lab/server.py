@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import os
 import socket
 from collections.abc import Callable
@@ -86,6 +87,9 @@ def application(opening: Opening) -> web.Application:
 
 def serve(opening: Opening, listener: socket.socket, when_ready: Callable[[], None]) -> None:
     """Until Ctrl-C."""
+    # Our other commands are short, and put off collecting garbage. This one may run for hours.
+    gc.freeze()
+    gc.set_threshold(5000)
 
     async def run() -> None:
         runner = web.AppRunner(application(opening), access_log=None, shutdown_timeout=0.05)

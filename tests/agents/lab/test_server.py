@@ -2,9 +2,11 @@
 
 import asyncio
 import base64
+import gc
 import json
 import shlex
 import struct
+import tracemalloc
 from contextlib import asynccontextmanager
 from functools import partial, wraps
 from pathlib import Path
@@ -86,6 +88,18 @@ def test_numbers_that_json_lacks_survive_the_wire():
     received = unpack(pack(sent))
     np.testing.assert_array_equal(received["array"], sent["array"].ravel())
     assert received["alone"] == ["-Infinity", 3]
+
+
+def test_a_packed_reply_is_freed_without_the_garbage_collector():
+    frame = {"values": np.zeros(100_000)}
+    gc.disable()
+    tracemalloc.start()
+    try:
+        pack(frame)
+        assert tracemalloc.get_traced_memory()[0] < 100_000
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 @synchronous

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 from gymnasium.spaces import Box
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .arrays import Array, Bools, Ints
 from .errors import InputError, checked_integer
@@ -18,7 +17,7 @@ PLANES = "wall up", "wall right", "wall down", "wall left", "goal", "trap"
 RADIUS, MAX_RADIUS = 2, 128
 PICTURE_SIZE, MIN_PICTURE_SIZE, MAX_PICTURE_SIZE = 64, 3, 1024
 
-_WALLS, _GOAL, _TRAP, _AGENT = slice(4), 4, 5, 6
+_GOAL, _TRAP, _AGENT = 4, 5, 6
 
 
 def planes(cells: Array, right_walls: Bools, lower_walls: Bools) -> Array:
@@ -96,19 +95,33 @@ class Local(View):
         self.space = Box(0, 1, (len(PLANES), self._width, self._width), np.uint8)
 
     def backdrops(self, cells: Array, right_walls: Bools, lower_walls: Bools) -> Array:
+        """[maze, row, column, plane], so that each row of a window is one run of bytes."""
         (count, rows, columns), edge = cells.shape, self.radius
-        padded = np.zeros((count, len(PLANES), rows + 2 * edge, columns + 2 * edge), np.uint8)
-        padded[:, _WALLS] = 1
-        inside = padded[:, :, edge : edge + rows, edge : edge + columns]
-        inside[:] = planes(cells, right_walls, lower_walls)
+        padded = np.zeros((count, rows + 2 * edge, columns + 2 * edge, len(PLANES)), np.uint8)
+        by_plane = padded.transpose(0, 3, 1, 2)
+        for wall in range(len(Action)):
+            by_plane[:, wall] = 1
+        inside = by_plane[:, :, edge : edge + rows, edge : edge + columns]
+        for plane, marks in enumerate(planes(cells, right_walls, lower_walls).swapaxes(0, 1)):
+            inside[:, plane] = marks
         return padded
 
     def see(self, backdrops: Array, mazes: Ints, rows: Ints, columns: Ints) -> Array:
-        windows = sliding_window_view(backdrops, self.space.shape, axis=(1, 2, 3))
-        return np.ascontiguousarray(windows[mazes, 0, rows, columns])
+        # [maze, top, left, row of the window]. Moving a run as one item is several times sooner.
+        backdrops, width = np.ascontiguousarray(backdrops), self._width
+        count, height, breadth, _ = backdrops.shape
+        windows: Array = np.ndarray(
+            shape=(count, height - width + 1, breadth - width + 1, width),
+            dtype=(np.void, width * len(PLANES)),
+            buffer=backdrops,
+            strides=(*backdrops.strides[:3], backdrops.strides[1]),
+        )
+        seen = windows[mazes, rows, columns].view(np.uint8).reshape(-1, width, width, len(PLANES))
+        return seen.transpose(0, 3, 1, 2).copy()
 
     def see_one(self, backdrop: Array, row: int, column: int) -> Array:
-        return backdrop[:, row : row + self._width, column : column + self._width].copy()
+        window = backdrop[row : row + self._width, column : column + self._width]
+        return window.transpose(2, 0, 1).copy()
 
 
 class Pixels(WholeView):

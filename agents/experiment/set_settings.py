@@ -20,9 +20,9 @@ from ..settings import kinds, setting
 from .env_settings import MazeSettings
 
 if TYPE_CHECKING:
-    from maze_gym.sets.generated import Split
     from maze_gym.sets.maze_set import MazeSet
     from maze_gym.sets.places import Placing
+    from maze_gym.sets.splits import Split
 
 ENDLESS = "endless"
 MAX_TEST_MAZES = 10**6

@@ -1,8 +1,6 @@
 """A set of mazes as a Gymnasium env."""
 
 import math
-from collections.abc import Sequence
-from numbers import Integral
 from operator import index
 from typing import TYPE_CHECKING, Any, cast
 
@@ -20,21 +18,27 @@ from ..maze import Action, Maze
 from ..observations import ObservationName
 from ..read_only import Fixed, FixedOptions
 from ..registration import Fitting
-from ..rules import PLAIN
+from ..rules import BY_PLACE, NAMES, PLAIN, Rules
 from ..streams import MAX_SEED, choose
 from ..table_env import unknown_options
 from ..views import View
 from .deck import Deck
-from .generated import Split
+from .given import given_stack
 from .maze_set import MazeSet, SetSource
 from .place_view import any_view
-from .places import Placer, Placing
-from .stack import MazeStack
+from .places import Placing
+from .splits import Split
 
 if TYPE_CHECKING:
     from ..drawing.render import Renderer
 
 _ONLY_COPY = np.zeros(1, np.int64)
+_RULE_OPTIONS = set(NAMES) - {"gamma", *BY_PLACE}
+_HINTS = {
+    "maze": "its mazes are given as mazes=",
+    "seed": "set_seed= picks the mazes, and reset(seed=...) their order",
+    **dict.fromkeys(BY_PLACE, "that belongs to the cells of one maze, so use Maze-v0"),
+}
 
 
 class FixedSet(FixedOptions):
@@ -50,7 +54,8 @@ class MazeSetEnv(FixedSet, gymnasium.Env[Any, Any]):
     `mazes`, `split`, `train_mazes`, `start`, `goal` and `legend` are as for `MazeSet`, and
     `set_seed` is its `seed`. `mazes` may also be a `MazeSet`. Within an episode, everything is as
     in `MazeEnv`, but the observation is "grid" by default, and shows smaller mazes padded with
-    blocks to the size of the largest.
+    blocks to the size of the largest. `rule_options` are that env's for slip and for rewards,
+    except those that name cells.
 
     Every `info` has the name of the `"maze"`. `reset(options={"maze": ...})` takes such a name, a
     number in the set, or a `Maze`.
@@ -71,28 +76,12 @@ class MazeSetEnv(FixedSet, gymnasium.Env[Any, Any]):
         observation: ObservationName = "grid",
         radius: int | None = None,
         picture_size: int | None = None,
-        slip: float | None = None,
-        slip_left: float | None = None,
-        slip_right: float | None = None,
-        slip_back: float | None = None,
-        step_reward: float | None = None,
-        goal_reward: float | None = None,
-        trap_reward: float | None = None,
-        bump_reward: float | None = None,
         action_mask: bool = False,
         render_mode: str | None = None,
+        **rule_options: float | None,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        rules = PLAIN.overridden(
-            slip=slip,
-            slip_left=slip_left,
-            slip_right=slip_right,
-            slip_back=slip_back,
-            step_reward=step_reward,
-            goal_reward=goal_reward,
-            trap_reward=trap_reward,
-            bump_reward=bump_reward,
-        )
+        rules = _rules_of(rule_options)
         maze_set = _set_of(
             mazes,
             split=split,
@@ -128,7 +117,7 @@ class MazeSetEnv(FixedSet, gymnasium.Env[Any, Any]):
         if unknown := [name for name in options or () if name != "maze"]:
             raise unknown_options(unknown)
         wanted = options["maze"] if options else None
-        given = None if wanted is None else self.stack_of([wanted])
+        given = None if wanted is None else given_stack(self.maze_set, [wanted])
         super().reset(seed=seed)
         if seed is not None or self._state is None:
             first = self.np_random.integers(MAX_SEED) if seed is None else seed & MAX_SEED
@@ -193,31 +182,6 @@ class MazeSetEnv(FixedSet, gymnasium.Env[Any, Any]):
     def invalid_action(self, action: object) -> InputError:
         return InputError(f"invalid action {action!r}: it must be {MazeEnv.ACTIONS_ARE}")
 
-    def stack_of(self, mazes: Sequence[object]) -> MazeStack:
-        """The mazes that `reset` was given, each as a name, a number or a `Maze`."""
-        named = [self._named_maze(maze) for maze in mazes]
-        names, found = zip(*named, strict=True)
-        return MazeStack.of(found, names, self.maze_set.shape)
-
-    def _named_maze(self, given: object) -> tuple[str, Maze]:
-        maze_set = self.maze_set
-        if isinstance(given, Integral):
-            stack = maze_set.stack(np.array([given]))
-            return stack.names[0], stack[0]
-        if not isinstance(given, str | Maze):
-            raise InputError(f"reset's maze must be a name, a number or a Maze, not {given!r}")
-        name, maze = (given, maze_set.named(given)) if isinstance(given, str) else ("given", given)
-        if maze.shape[0] > maze_set.shape[0] or maze.shape[1] > maze_set.shape[1]:
-            raise InputError(
-                "reset's maze has {} x {} cells, and this env has room for {} x {}".format(
-                    *maze.shape, *maze_set.shape
-                )
-            )
-        try:
-            return name, Placer("fixed", "fixed").prepared(maze)[0]
-        except InputError as error:
-            raise InputError(f"reset cannot use this maze: {error}") from None
-
     def render(self) -> Any:  # A string, an array or None, as the mode says.
         if self.render_mode is None:
             return gymnasium.logger.warn("render() needs a render_mode, given to gymnasium.make")
@@ -245,6 +209,13 @@ class MazeSetEnv(FixedSet, gymnasium.Env[Any, Any]):
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self._view_table()
+
+
+def _rules_of(options: dict[str, float | None]) -> Rules:
+    if unknown := min(options.keys() - _RULE_OPTIONS, default=None):
+        hint = f"; {_HINTS[unknown]}" if unknown in _HINTS else ""
+        raise InputError(f"Mazes-v0 has no option {unknown!r}{hint}")
+    return PLAIN.overridden(**options)
 
 
 def _set_of(mazes: MazeSet | SetSource, **options: object) -> MazeSet:

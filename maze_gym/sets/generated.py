@@ -1,12 +1,7 @@
-"""The walls of generated mazes, and which split each belongs to.
-
-A maze is for testing if a fingerprint of its walls is a multiple of five, and otherwise for
-training. No seed or option enters the fingerprint, so no two sets can disagree about a maze.
-"""
+"""The walls of generated mazes, each drawn again until it is in the split that is wanted."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Literal
 
 import numpy as np
 
@@ -15,14 +10,10 @@ from ..arrays import Array, Bools, Ints
 from ..errors import InputError
 from ..generators import ALGORITHMS, Family, knock_down
 from ..streams import Stream, below, first_word, seed_words
+from .splits import TEST_EVERY, Split, wall_fingerprint
 from .stack import Shape, check_stack_size
 
-Split = Literal["train", "test", "all"]
-
-TEST_EVERY = 5
-
 _SEEDS = 2**31
-_FNV_PRIME = 0x100000001B3
 _TRIES_AT_FIRST = 5000  # A family in which these find nothing is taken to have nothing.
 _NO_END = 2**62
 _BATCH_CELLS = 2**20
@@ -111,7 +102,7 @@ def _carver(algorithm: str) -> Callable[..., None]:
                 dig(walls, rows, columns, stream)
                 if loops:
                     knock_down(walls, columns, loops, stream)
-                fingerprints[maze] = _fingerprint(walls, columns)
+                fingerprints[maze] = wall_fingerprint(walls, columns)
                 if wanted[1 if fingerprints[maze] % np.uint64(TEST_EVERY) == 0 else 0]:
                     seeds[maze] = seed
                     break
@@ -121,11 +112,3 @@ def _carver(algorithm: str) -> Callable[..., None]:
                     lower_walls[maze, row, column] = walls[1, row * columns + column]
 
     return compiled(carve)
-
-
-def _fingerprint(walls: Bools, columns: int) -> Array:
-    """Fowler, Noll and Vo's hash, scrambled. A change here would move mazes between splits."""
-    word = np.uint64(columns) << np.uint64(32)
-    for cell in range(walls.shape[1]):
-        word = (word ^ np.uint64(1 + walls[0, cell] + 2 * walls[1, cell])) * np.uint64(_FNV_PRIME)
-    return first_word(word, 0)  # type: ignore[arg-type]

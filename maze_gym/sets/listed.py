@@ -1,8 +1,4 @@
-"""The mazes of a list or a folder, and which split each belongs to.
-
-Counting only mazes with walls of their own, the second is for testing, and every fifth after it.
-So two mazes are enough, and adding mazes at the end moves none of the others.
-"""
+"""The mazes of a list or a folder."""
 
 import os
 import re
@@ -15,8 +11,8 @@ from ..built_in import NAMED_MAZES
 from ..errors import InputError
 from ..formats import LegendSource, MazeSource, is_file, load_maze
 from ..maze import Maze
-from .generated import TEST_EVERY, Split
 from .places import Placer
+from .splits import Split, fingerprint, for_testing
 from .stack import Shape, check_stack_size
 
 # A README may well show a maze, and the reader would find it there.
@@ -27,26 +23,30 @@ class Entry(NamedTuple):
     name: str
     maze: Maze  # With its fixed marks only.
     free: Ints  # Where the other marks may be drawn.
-    rank: int  # How many different walls came before the first maze with these.
+    fingerprint: int = 0
 
 
 class Listed:
     """Reads the mazes. A file that cannot be used goes into `left_out`, with the reason."""
 
     def __init__(
-        self, sources: Sequence[MazeSource], placer: Placer, legend: LegendSource | None
+        self,
+        sources: Sequence[MazeSource],
+        split: Split,
+        placer: Placer,
+        legend: LegendSource | None,
     ) -> None:
+        self._split = split
         self.entries: list[Entry] = []
         self.left_out: dict[str, str] = {}
         self.shape: Shape = 0, 0
-        ranks: dict[tuple[Shape, bytes, bytes], int] = {}
+        self._fingerprints: set[int] = set()
         for name, source in _named(sources):
             try:
                 maze = _load(source, legend)
-                # Ranked even if it is then left out, since that depends on the set's options.
-                walls = maze.shape, maze.right_walls.tobytes(), maze.lower_walls.tobytes()
-                rank = ranks.setdefault(walls, len(ranks))
-                self.entries.append(Entry(name, *placer.prepared(maze), rank))
+                # Noted even if it is then left out, since that depends on the set's options.
+                self._fingerprints.add(own := 0 if split == "all" else fingerprint(maze))
+                self.entries.append(Entry(name, *placer.prepared(maze), own))
             except InputError as error:
                 if not isinstance(source, Path):
                     raise InputError(f"{name}: {error}") from None
@@ -58,11 +58,13 @@ class Listed:
             reasons = "".join(f"\n  {name}: {why}" for name, why in self.left_out.items())
             raise InputError(f"the set has no maze{' that can be used:' * bool(reasons)}{reasons}")
 
-    def chosen(self, split: Split, train_mazes: int | None) -> list[Entry]:
+    def chosen(self, train_mazes: int | None) -> list[Entry]:
+        """Those in the split."""
+        split, tested = self._split, for_testing(self._fingerprints)
         entries = [
             entry
             for entry in self.entries
-            if split == "all" or (entry.rank % TEST_EVERY == 1) == (split == "test")
+            if split == "all" or (entry.fingerprint in tested) == (split == "test")
         ]
         if not entries:
             raise InputError(
@@ -73,7 +75,7 @@ class Listed:
             return entries
         distinct: dict[int, Entry] = {}
         for entry in entries:
-            distinct.setdefault(entry.rank, entry)
+            distinct.setdefault(entry.fingerprint, entry)
         if len(distinct) < train_mazes:
             raise InputError(
                 f"train_mazes is {train_mazes:,}, but the train split has only {len(distinct):,}"

@@ -1,6 +1,5 @@
 """A set of mazes, each of which has a number and a name."""
 
-import itertools
 import logging
 import os
 import re
@@ -18,9 +17,10 @@ from ..formats.legend import parse_legend
 from ..generators import ALGORITHMS, Family, generate_from_spec, is_spec, read_spec
 from ..maze import Cell, Maze
 from ..streams import MAX_SEED, seed_words
-from .generated import Generated, Split
+from .generated import Generated
 from .listed import Entry, Listed
 from .places import FreeCells, Placer, Placing
+from .splits import Split
 from .stack import MazeStack, check_stack_size
 
 SetSource = MazeSource | Sequence[MazeSource]
@@ -33,11 +33,11 @@ _DRAWN_PLACE = re.compile(r" (start|goal)=(\d{1,9}),(\d{1,9})")
 
 
 class MazeSet:
-    """Mazes for training or for testing. The two splits never have the same walls in common.
+    """Mazes for training or for testing. The two splits never have a maze in common.
 
     `mazes` is a generator spec without a seed, such as "wilson:8x8", or several of those; or it
     is a folder, or a list of anything that `load_maze` takes.
-    `train_mazes` keeps only so many mazes, all with different walls, in the train split.
+    `train_mazes` keeps only so many mazes, which differ in walls or traps, in the train split.
     `start` and `goal` are each "drawn", "fixed" (as the maze marks it) or (row, column). By
     default, generated mazes have them drawn and others have them fixed.
     `seed` picks the generated mazes and the drawn places.
@@ -88,11 +88,11 @@ class MazeSet:
             self._generated = Generated(families, split, self.shape, wall_key)
             self._distinct = self._generated.first_distinct(count) if count else None
         else:
-            listed = Listed(sources, placer, legend)
+            listed = Listed(sources, split, placer, legend)
             self.shape, self.left_out = listed.shape, listed.left_out
             for name, reason in () if quiet else self.left_out.items():
                 logging.getLogger("maze_gym").warning("Left out %s: %s", name, reason)
-            entries = listed.chosen(split, count)
+            entries = listed.chosen(count)
             self.size = len(entries)
         names, templates, free, _ = zip(*entries, strict=True)
         self._templates = MazeStack.of(templates, names, self.shape)
@@ -148,7 +148,12 @@ class MazeSet:
         return True  # No set is empty, and Python would otherwise ask for its length.
 
     def __iter__(self) -> Iterator[Maze]:
-        return map(self.__getitem__, range(self.size) if self.size else itertools.count())
+        if self.size is None:  # Or `list` and `in` would never return.
+            raise InputError(
+                "this set of mazes has no end; take some by number, as in "
+                "[maze_set[i] for i in range(100)]"
+            )
+        return map(self.__getitem__, range(self.size))
 
     def name(self, number: int) -> str:
         """Its file or its spec, then any drawn places: `dfs:4x4,seed=7 start=0,2 goal=3,1`."""
@@ -163,7 +168,9 @@ class MazeSet:
         elif is_spec(source):
             maze = generate_from_spec(source)
         else:
-            raise InputError(f"no maze of this set is named {name!r}; one is {self.name(0)!r}")
+            raise InputError(
+                f"no maze in the {self.split!r} split is named {name!r}; one is {self.name(0)!r}"
+            )
         return maze.marked(**self._placer.given | places)
 
     def __repr__(self) -> str:
@@ -199,7 +206,7 @@ def _families(sources: Sequence[MazeSource]) -> list[Family]:
 def _open_room(family: Family, placer: Placer) -> Entry:
     """It stands for each maze of the family, in all of which every cell can reach every other."""
     try:
-        return Entry(str(family), *placer.prepared(Maze(family.cells())), rank=0)
+        return Entry(str(family), *placer.prepared(Maze(family.cells())))
     except InputError as error:
         raise InputError(f"{family}: {error}") from None
 

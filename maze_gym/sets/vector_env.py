@@ -17,6 +17,7 @@ from ..read_only import Fixed
 from ..vector_env import Arrays, Copies, StepRules, kernels
 from .deck import Deck
 from .env import FixedSet, MazeSetEnv
+from .given import given_stack
 from .stack import MazeStack
 
 
@@ -68,10 +69,10 @@ class MazeSetVectorEnv(FixedSet, Copies):
     def _given_mazes(self, given: object) -> MazeStack:
         given = given.tolist() if isinstance(given, np.ndarray) else given
         if not isinstance(given, list | tuple):
-            return self.single_env.stack_of([given]).taken(np.zeros(self.num_envs, np.intp))
+            return given_stack(self.maze_set, [given]).taken(np.zeros(self.num_envs, np.intp))
         if len(given) != self.num_envs:
             raise InputError(f"a list of mazes must have one for each of {self.num_envs} copies")
-        return self.single_env.stack_of(given)
+        return given_stack(self.maze_set, given)
 
     def _seed_copies(self, copies: Ints, seeds: ArrayLike) -> None:
         super()._seed_copies(copies, seeds)

@@ -108,7 +108,7 @@ def test_drawn_places_are_even_and_differ():
 )
 def test_start_and_goal_are_fixed_separately(options, starts, goals):
     maze_set = MazeSet("wilson:2x3", **options)
-    mazes = list(itertools.islice(maze_set, 60))
+    mazes = [maze_set[number] for number in range(60)]
     assert len({maze.starts[0] for maze in mazes}) == starts
     assert len({maze.goals[0] for maze in mazes}) == goals
     assert maze_set.named(maze_set.name(7)) == mazes[7]
@@ -143,15 +143,39 @@ def test_a_stacks_table_is_the_tables_of_its_mazes():
     assert stack.taken(np.array([2, 1])).trimmed().shape == (2, 5)
 
 
-def test_a_list_gives_its_second_maze_and_every_fifth_after_it_for_testing():
-    specs = [f"wilson:5x5,seed={seed}" for seed in range(8)]
-    assert names(MazeSet(specs, "test")) == [specs[1], specs[6]]
-    assert names(MazeSet(specs[:2])) == specs[:1]
-    assert names(MazeSet(specs, train_mazes=3)) == [specs[0], specs[2], specs[3]]
-    assert names(MazeSet(specs, "all")) == specs
-    # A copy follows the first maze with its walls, and does not count.
-    with_copies = [specs[0], load_maze(specs[0], goal=(1, 1)), *specs[1:], load_maze(specs[1])]
-    assert names(MazeSet(with_copies, "test")) == [specs[1], specs[6], "maze 9"]
+SPECS = [f"dfs:4x4,seed={seed}" for seed in range(40)]
+
+
+def test_a_listed_maze_is_in_the_split_that_generated_sets_have_it_in():
+    generated = set(map(walls, MazeSet("dfs:4x4", train_mazes=200)))
+    for specs in (SPECS, SPECS[::-1], SPECS[7:]):
+        train, test = (MazeSet(specs, split) for split in ("train", "test"))
+        assert sorted(names(train) + names(test)) == sorted(specs)
+        assert generated & set(map(walls, train)) and not generated & set(map(walls, test))
+        assert not set(names(test)) & set(names(MazeSet(SPECS)))
+    assert names(MazeSet(SPECS, "all")) == SPECS
+
+
+def test_two_different_mazes_fill_both_splits_and_one_is_for_training():
+    train, test = ({walls(m): m for m in MazeSet(SPECS, split)} for split in ("train", "test"))
+    for pair in (list(side.values())[:2] for side in (train, test)):
+        copies = [maze.marked(goal=(1, 1)) for maze in pair]
+        sides = [MazeSet(mazes, "test") for mazes in (pair, pair[::-1], pair + copies)]
+        assert [side.size for side in sides] == [1, 1, 2]
+        assert len({walls(maze) for side in sides for maze in side}) == 1
+        assert MazeSet(pair + copies, train_mazes=1)[0] not in sides[2]
+        assert list(MazeSet(pair[:1])) == pair[:1]
+
+
+def test_mazes_that_differ_only_in_their_traps_are_different_mazes():
+    lakes = [["S" + "." * 20, "." * at + "T" + "." * (19 - at) + "G"] for at in range(20)]
+    train, test = MazeSet(lakes, train_mazes=10), MazeSet(lakes, "test")
+    assert len(set(train)) == 10 and not set(train) & set(test)
+
+
+def test_a_set_without_end_is_not_gone_through():
+    with pytest.raises(InputError, match="no end; take some by number"):
+        iter(MazeSet("dfs:4x4"))
 
 
 def test_a_folder_lists_what_it_leaves_out(tmp_path, caplog):
@@ -178,9 +202,8 @@ def test_a_folder_lists_what_it_leaves_out(tmp_path, caplog):
         assert reason in maze_set.left_out[name]
         assert f"Left out {name}: " in caplog.text
     # Options that let more files in move no maze to the other side.
-    assert names(MazeSet(str(tmp_path))) == ["a.txt", "d.maze"]
     drawn = MazeSet(tmp_path, "test", start="drawn", goal="drawn")
-    assert [name.split()[0] for name in names(drawn)] == ["b.txt"]
+    assert not {name.split()[0] for name in names(drawn)} & set(names(MazeSet(str(tmp_path))))
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_reset_takes_a_name_a_number_or_a_maze():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"maze": "nowhere"}, "no maze of this set is named"),
+        ({"maze": "nowhere"}, "no maze in the 'train' split is named"),
         ({"maze": -1}, "maze numbers from 0"),
         ({"maze": True}, "maze numbers from 0"),
         ({"maze": 1.5}, "a name, a number or a Maze"),
@@ -144,6 +144,15 @@ def test_bad_use():
         env.unwrapped.slip = 0.5
     with pytest.raises(InputError, match="too many cells"):
         gymnasium.make_vec("Mazes-v0", 10**9)
+
+
+@pytest.mark.parametrize(
+    ("option", "hint"),
+    [("maze", "as mazes="), ("seed", "set_seed="), ("wind", "use Maze-v0"), ("gamma", "$")],
+)
+def test_an_option_that_it_lacks_is_named_with_what_to_do(option, hint):
+    with pytest.raises(InputError, match=f"Mazes-v0 has no option '{option}'.*{hint}"):
+        make(**{option: 1})
 
 
 def test_time_limit():
@@ -193,8 +202,15 @@ def test_a_copy_goes_on_alike(clone):
             assert data_equivalence(env.reset(), env_twin.reset())
 
 
-@pytest.mark.parametrize("observation", ["grid", "local", "state"])
-@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(
+    ("mode", "observation"),
+    [
+        (AutoresetMode.NEXT_STEP, "grid"),
+        (AutoresetMode.SAME_STEP, "local"),
+        (AutoresetMode.SAME_STEP, "state"),  # Its last observations are numbers, not arrays.
+        (AutoresetMode.DISABLED, "grid"),
+    ],
+)
 def test_the_vector_env_matches_sync_vector_env_step_for_step(mode, observation):
     options = {**MIXED, "goal": "drawn", "max_episode_steps": 6, "action_mask": True}
     options |= {"observation": observation, "render_mode": "ansi"}

@@ -10,13 +10,14 @@ from gymnasium.spaces import Discrete
 
 from ..arrays import Array, Floats, Ints
 from ..errors import InputError, checked_integer, checked_number
+from ..maze import Cell
 from ..sets.maze_set import MazeSet
 from ..sets.stack import MazeStack
 from ..views import Local
 from .policies import as_probabilities, follow, gamma_of, sees_every_cell
 from .predictors import as_predictor
 from .questions import Questions, as_array
-from .rollouts import Rollouts, Walk
+from .rollouts import Rollouts, Walk, intervals_of
 from .set_report import WORST_KEPT, Case, SetEvaluation, SetGrade
 from .set_scoring import SetScorer
 from .set_task import SetTask
@@ -27,7 +28,6 @@ MAX_MAZES = MAX_EPISODES = 10**6
 
 _MAZES = 1000  # Of a set that has no end.
 _EPISODES, _STEPS = 1000, 10**6  # To play in all: this many episodes, or steps if those are fewer.
-_Z = 1.96  # For 95% intervals.
 
 
 class _Part(NamedTuple):
@@ -68,7 +68,7 @@ def score_set(
 
     columns: list[dict[str, Array]] = []
     ranked: list[tuple[tuple[float, float, int], Case]] = []
-    regrets, allowed = [], 0.0
+    regrets, allowed, layouts = [], 0.0, set[int]()
     for numbers, stack in task.parts(count):
         scorer = SetScorer(stack, task.rules, gamma, task.time_limit)
         questions = Questions(stack, scorer.table, observer=task.observer(stack))
@@ -82,14 +82,22 @@ def score_set(
         columns.append(names | part.columns)
         ranked = sorted([*ranked, *_worst(part, numbers, stack)], key=lambda pair: pair[0])
         ranked, allowed = ranked[:WORST_KEPT], max(allowed, part.tolerance)
+        layouts.update(_layouts(stack))
         regrets += [] if part.regrets is None else [part.regrets]
 
     kept = [name for name in columns[0] if grades or name != "passed"]
     by_maze = {name: np.concatenate([part[name] for part in columns]) for name in kept}
-    intervals = _intervals(by_maze, np.concatenate(regrets)) if regrets else {}
+    intervals = intervals_of(by_maze, np.concatenate(regrets)) if regrets else {}
     worst, is_local = [case for _, case in ranked], isinstance(task.view, Local)
-    found = by_maze, worst, gamma, task.time_limit, is_local, episodes, intervals
+    scored = task.mazes.split, len(layouts), gamma, task.time_limit, is_local
+    found = by_maze, worst, *scored, episodes, intervals
     return SetGrade(*found, allowed) if grades else SetEvaluation(*found)
+
+
+def _layouts(stack: MazeStack) -> Iterator[int]:
+    """A hash of each maze's walls and traps."""
+    marks = stack.right_walls, stack.lower_walls, stack.cells == Cell.TRAP.value
+    return (hash(maze.tobytes()) for maze in np.stack(marks, axis=1))
 
 
 def _has_memory(policy: object, task: SetTask) -> bool:
@@ -147,7 +155,9 @@ def _exact(scorer: SetScorer, chances: Floats, grades: bool, tolerance: float | 
         # Of its greedy moves, those that stray: they are why it is not counted as shortest.
         actions = (scores.greedy[states] * (2 - scorer.direct_moves[states])).argmax(axis=1)
         table = MazeStack.of([scorer.stack[maze]], [""]).table()
-        return scores.policy[states], follow(table, actions)
+        own_starts = np.isin(scorer.table.starts, states)
+        start = int(scores.shortest_by_start[own_starts].argmin())
+        return scores.policy[states], follow(table, actions, start)
 
     return _Part(columns, show, tolerance)
 
@@ -183,19 +193,3 @@ def _worst(
     for at in np.lexsort((regrets, shares))[:WORST_KEPT].tolist():
         case = Case(int(numbers[at]), stack.names[at], stack[at], *part.show(at))
         yield (shares[at], regrets[at], case.number), case
-
-
-def _intervals(by_maze: dict[str, Array], regrets: Floats) -> dict[str, tuple[float, float]]:
-    """They take all episodes as one sample, which errs on the wide side where mazes differ."""
-    count, mean = regrets.size, float(regrets.mean())
-    margin = _Z * float(regrets.std(ddof=1)) / math.sqrt(count) if count > 1 else math.inf
-    intervals = {"regret": (max(mean - margin, 0.0), mean + margin)}
-    for name in ("success", "shortest"):  # Wilson's interval, which has a width at 0% and 100% too.
-        share, extra = float(by_maze[name].mean()), _Z**2 / count
-        middle = (share + extra / 2) / (1 + extra)
-        margin = math.sqrt(extra * (share * (1 - share) + extra / 4)) / (1 + extra)
-        intervals[name] = (
-            max(min(middle - margin, share), 0.0),
-            min(max(middle + margin, share), 1.0),
-        )
-    return intervals

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-4  # Allowed in a row's sum, as float32 and printed tables have it.
 # Of a function that returns actions. One that strays on 1% of calls escapes 2 times in a billion.
 _CALLS = 2000
+_STUCK_STATES, _STUCK_CALLS = 4, 8
 
 
 def best_actions(scores: Array) -> Bools:
@@ -32,12 +33,12 @@ def evenly(actions: Bools) -> Floats:
     return np.asarray(chances / np.einsum("...a->...", chances)[..., None])
 
 
-def follow(table: TransitionTable, actions: Ints) -> list[int]:
-    """The states from the first start, by each action's likeliest outcome, to an end or a loop."""
+def follow(table: TransitionTable, actions: Ints, start: int = 0) -> list[int]:
+    """The states from the nth start, by each action's likeliest outcome, to an end or a loop."""
     taken = np.arange(table.states), actions
     outcome = table.probability[taken].argmax(axis=1)
     onward, ends = table.next_state[*taken, outcome].data, table.terminated[*taken, outcome].data
-    path, seen = [int(table.starts[0])], set()
+    path, seen = [int(table.starts[start])], set()
     while (state := path[-1]) not in seen:
         seen.add(state)
         path.append(onward[state])
@@ -136,14 +137,20 @@ def _tabulate(policy: Callable[..., object], questions: Questions) -> Floats:
     sample = questions.batches(states)[0] if is_batched else states
     rounding = _ROUNDING if is_batched else 1e-6  # A row's place in a batch can change it.
     may_be_a_sample = (rows == 1).any()
-    for _ in range(max(_CALLS // max(len(sample), 1), 1) if may_be_a_sample else 1):
-        again = random.permutation(sample)
+    rounds = max(_CALLS // max(len(sample), 1), 1) if may_be_a_sample else 1
+    checks = [random.permutation(sample) for _ in range(rounds)]
+    if not is_batched:  # It may act otherwise once it sees that it is stuck.
+        checks += list(checks[0][:_STUCK_STATES].repeat(_STUCK_CALLS)[:, None])
+    elif is_module(policy) and policy.training and len(sample) >= 4:
+        checks.append(sample[: len(sample) // 2])  # Batch normalisation would answer otherwise.
+    for again in checks:
         close = np.isclose(rows[again], ask(again)[again], rtol=0, atol=rounding, equal_nan=True)
         if not (same := close.all(axis=1)).all():
             raise InputError(
                 f"the policy gave two different actions or chances for state {again[~same].min()}; "
-                "one sample of a random policy is not the policy, so return its probabilities or "
-                f"make it deterministic{', as eval() does for dropout' * is_module(policy)}. "
+                "one sample of a random policy is not the policy, so return its probabilities, "
+                "give episodes= on a set of mazes, or make it deterministic"
+                f"{', as eval() does for dropout and batch normalisation' * is_module(policy)}. "
                 + HOW_TO_PLAY
             )
     return rows

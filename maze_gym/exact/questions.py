@@ -28,8 +28,8 @@ _MAX_ONE_HOT_STATES = 20_000
 _MAX_NUMBERS = _MAX_ONE_HOT_STATES**2  # In one batch of inputs.
 
 HOW_TO_PLAY = (
-    "A policy with memory is scored by rollouts: use Mazes-v0, which takes a list of one maze too, "
-    "and give a model with predict(observations, state, episode_start) or a callable with reset()"
+    "A policy with memory is scored by rollouts on Mazes-v0, which takes a list of one maze too: "
+    "give a model with predict(observations, state, episode_start), or a callable with reset()"
 )
 _HAS_MEMORY = f"the policy returned a state beside its action, so it has memory. {HOW_TO_PLAY}"
 

@@ -1,5 +1,6 @@
 """Score a policy by playing it, where it has memory and so no table of chances."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from .predictors import Predictor
 from .questions import Questions, as_rows
 from .scale import wandering_value
 from .set_scoring import SetScorer
+
+_Z = 1.96  # For 95% intervals.
 
 
 class Walk(NamedTuple):
@@ -117,3 +120,19 @@ class Rollouts:
         """An index for each row."""
         sums = chances.cumsum(axis=1)
         return np.asarray((sums <= self._random.random((len(sums), 1)) * sums[:, -1:]).sum(axis=1))
+
+
+def intervals_of(by_maze: dict[str, Array], regrets: Floats) -> dict[str, tuple[float, float]]:
+    """They take all episodes as one sample, which errs on the wide side where mazes differ."""
+    count, mean = regrets.size, float(regrets.mean())
+    margin = _Z * float(regrets.std(ddof=1)) / math.sqrt(count) if count > 1 else math.inf
+    intervals = {"regret": (max(mean - margin, 0.0), mean + margin)}
+    for name in ("success", "shortest"):  # Wilson's interval, which has a width at 0% and 100% too.
+        share, extra = float(by_maze[name].mean()), _Z**2 / count
+        middle = (share + extra / 2) / (1 + extra)
+        margin = math.sqrt(extra * (share * (1 - share) + extra / 4)) / (1 + extra)
+        intervals[name] = (
+            max(min(middle - margin, share), 0.0),
+            min(max(middle + margin, share), 1.0),
+        )
+    return intervals

@@ -35,6 +35,8 @@ class SetEvaluation:
 
     by_maze: dict[str, Array]  # Columns for `pandas.DataFrame`.
     worst: list[Case]  # By relative regret, the worst first.
+    split: str  # Of the set that was scored.
+    different: int  # How many of the mazes differ in walls or traps.
     gamma: float
     time_limit: int | None
     is_local: bool  # Whether the policy sees only a part of the maze.
@@ -92,11 +94,15 @@ class SetEvaluation:
         return f" ({ends[0]:{form}} to {ends[1]:{form}})" if ends else ""
 
     def _lines(self) -> list[str]:
-        mazes = f"{counted(len(self.by_maze['maze']), 'maze')}, with γ = {self.gamma:g}"
+        count = len(self.by_maze["maze"])
+        split = "" if self.split == "all" else f" of the {self.split} split"
+        mazes = f"{counted(count, 'maze')}{split}, with γ = {self.gamma:g}"
         first, walker = f"Exact scores on {mazes}.", "The greedy policy walks"
         if self.episodes:
             first, walker = f"Estimates from rollouts, not exact scores, on {mazes}.", "It walks"
             first += f" Each had {counted(self.episodes, 'episode')}; ranges are 95% intervals."
+        if self.different < count:
+            first += f" Without repeats of walls and traps, they are {self.different:,}."
         limit = f" within {counted(self.time_limit, 'step')}" if self.time_limit else ""
         lines = [
             first,

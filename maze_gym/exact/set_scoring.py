@@ -129,9 +129,14 @@ class SetScores:
         """The chance of reaching a goal within the time limit."""
         return self.scorer.mean_by_maze(self._chances)
 
-    @cached_property
+    @property
     def shortest(self) -> Floats:
-        """The share of a maze's starts from which the greedy policy walks a shortest path in time.
+        """The share of a maze's starts where the greedy policy walks a shortest path in time."""
+        return self.scorer.mean_by_maze(self.shortest_by_start)
+
+    @cached_property
+    def shortest_by_start(self) -> Bools:
+        """[start]: whether it does.
 
         It must do so however its ties fall. Slips are left out, as no policy can help them.
         """
@@ -141,7 +146,7 @@ class SetScores:
             scorer.unslipping, (self.greedy & scorer.direct_moves).astype(float)[None]
         )
         in_time = scorer.fewest_steps <= (scorer.time_limit or scorer.table.states)
-        return scorer.mean_by_maze(~on_course.can_reach(strays)[scorer.table.starts] & in_time)
+        return np.asarray(~on_course.can_reach(strays)[scorer.table.starts] & in_time)
 
     def passed(self, tolerance: float) -> Bools:
         """Whether the policy is optimal from each of a maze's starts, as `grade` judges it."""

@@ -156,6 +156,38 @@ def test_memory_that_is_not_declared_gets_no_exact_score():
         evaluate(gymnasium.make("Maze16-v0", observation="local", radius=0), RecurrentFollower())
 
 
+def test_a_policy_that_turns_when_it_is_stuck_gets_no_exact_score():
+    seen = []
+
+    def policy(observation):
+        seen.append(observation.tobytes())
+        return DOWN if seen[-4:] == seen[-1:] * 4 else RIGHT
+
+    with pytest.raises(InputError, match="two different actions"):
+        evaluate(make(), policy, mazes=20)
+
+
+def test_a_module_whose_answers_depend_on_its_batch_gets_no_exact_score():
+    torch.manual_seed(0)
+    nn = torch.nn
+    module = nn.Sequential(nn.Flatten(), nn.Linear(63, 4), nn.BatchNorm1d(4))
+    with pytest.raises(InputError, match=r"eval\(\) does for dropout and batch normalisation"):
+        evaluate(make(), module, mazes=5)
+    assert evaluate(make(), module.eval(), mazes=5).exact
+
+
+def test_the_report_names_the_split_and_counts_repeats():
+    few = MazeSet("wilson:3x3", train_mazes=3)
+    once, often = (evaluate(few, some_policy, mazes=count) for count in (3, 9))
+    assert "3 mazes of the train split" in str(once) and "repeats" not in str(once)
+    assert often.different == 3 and "they are 3." in str(often)
+
+
+def test_the_path_that_is_shown_is_from_a_start_where_the_policy_fails():
+    result = evaluate(make([["S.G.S"], ["S.G.S", "....."]], observation="state"), [RIGHT] * 10)
+    assert [case.path for case in result.worst] == [[4, 4], [4, 4]]
+
+
 def test_a_module_for_every_cell_sees_each_maze_without_padding():
     class RightThenDown(torch.nn.Module):
         every_cell = True

@@ -18,6 +18,7 @@ RADIUS, MAX_RADIUS = 2, 128
 PICTURE_SIZE, MIN_PICTURE_SIZE, MAX_PICTURE_SIZE = 64, 3, 1024
 
 _GOAL, _TRAP, _AGENT = 4, 5, 6
+_BLOCK = np.array([1, 1, 1, 1, 0, 0], np.uint8)  # By plane.
 
 
 def planes(cells: Array, right_walls: Bools, lower_walls: Bools) -> Array:
@@ -97,13 +98,10 @@ class Local(View):
     def backdrops(self, cells: Array, right_walls: Bools, lower_walls: Bools) -> Array:
         """[maze, row, column, plane], so that each row of a window is one run of bytes."""
         (count, rows, columns), edge = cells.shape, self.radius
-        padded = np.zeros((count, rows + 2 * edge, columns + 2 * edge, len(PLANES)), np.uint8)
-        by_plane = padded.transpose(0, 3, 1, 2)
-        for wall in range(len(Action)):
-            by_plane[:, wall] = 1
-        inside = by_plane[:, :, edge : edge + rows, edge : edge + columns]
-        for plane, marks in enumerate(planes(cells, right_walls, lower_walls).swapaxes(0, 1)):
-            inside[:, plane] = marks
+        size = rows + 2 * edge, columns + 2 * edge
+        padded = np.tile(np.tile(_BLOCK, (*size, 1)), (count, 1, 1, 1))  # Sooner than in one go.
+        marks = planes(cells, right_walls, lower_walls).swapaxes(0, 1)
+        padded[:, edge : edge + rows, edge : edge + columns] = np.stack(list(marks), axis=-1)
         return padded
 
     def see(self, backdrops: Array, mazes: Ints, rows: Ints, columns: Ints) -> Array:

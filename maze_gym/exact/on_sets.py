@@ -121,6 +121,12 @@ def _tabulated(policy: object, task: SetTask, questions: Questions) -> Floats:
             )
         return as_array(policy.probabilities_in(stack, task.view), "the agent's policy")
     if hasattr(policy, "probabilities"):
+        own = getattr(getattr(policy, "task", None), "maze", None)
+        if own is not None and (own.shape != stack.shape or not own.open.all()):
+            raise InputError(
+                "this agent's table is for the states of its own maze, "
+                "which are not the cells of this set's grid"
+            )
         policy = policy.probabilities()[0]
     if isinstance(policy, Mapping):
         policy = [policy.get(cell, 0) for cell in range(space.n)]

@@ -17,6 +17,7 @@ from ..formats.legend import parse_legend
 from ..generators import ALGORITHMS, Family, generate_from_spec, is_spec, read_spec
 from ..maze import Cell, Maze
 from ..streams import MAX_SEED, seed_words
+from ..wording import counted
 from .generated import Generated
 from .listed import Entry, Listed
 from .places import FreeCells, Placer, Placing
@@ -174,9 +175,9 @@ class MazeSet:
         return maze.marked(**self._placer.given | places)
 
     def __repr__(self) -> str:
-        count = "endless" if self.size is None else f"{self.size:,}"
+        count = "endless mazes" if self.size is None else counted(self.size, "maze")
         rows, columns = self.shape
-        return f"<MazeSet of {count} mazes of up to {rows} x {columns} cells, split={self.split!r}>"
+        return f"<MazeSet of {count} of up to {rows} x {columns} cells, split={self.split!r}>"
 
 
 def _sources(mazes: SetSource) -> list[MazeSource]:

@@ -71,12 +71,6 @@ class MazeStack:
         names = [self.names[index] for index in indices.tolist()]
         return type(self)(cells, right, lower, self.shapes.take(indices, axis=0), names)
 
-    def trimmed(self) -> Self:
-        """The same mazes with no more padding than the largest of them calls for."""
-        rows, columns = self.shapes.max(axis=0)
-        cells, right, lower = (np.ascontiguousarray(a[:, :rows, :columns]) for a in self.arrays)
-        return type(self)(cells, right, lower, self.shapes, self.names)
-
     @cached_property
     def maze(self) -> Maze:
         """All of them as one maze, one above the other and walled apart, to make a table of."""

@@ -58,6 +58,13 @@ class OfOneObservation(nn.Sequential):
         super().__init__(nn.Flatten(), nn.Linear(inputs, outputs))
 
 
+def test_a_table_is_not_read_as_if_its_states_were_another_grids_cells():
+    agent = QLearning(gymnasium.make("Maze-v0", maze="wilson:2x8"))
+    assert maze_gym.evaluate(mazes("wilson:2x8", observation="state"), agent, mazes=2).exact
+    with pytest.raises(InputError, match="states of its own maze"):
+        maze_gym.evaluate(mazes("wilson:4x4", observation="state"), agent, mazes=2)
+
+
 @pytest.mark.slow
 def test_reinforce_learns_to_walk_larger_mazes_that_it_has_never_seen():
     agent = Reinforce(mazes("wilson:6x6"), episodes=80_000)

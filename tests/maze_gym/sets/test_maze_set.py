@@ -140,7 +140,7 @@ def test_a_stacks_table_is_the_tables_of_its_mazes():
         assert np.array_equal(table.reward[own], alone.reward)
         assert np.allclose(table.start_probability[own], alone.start_probability / 3)
         assert np.array_equal(stack.places[own, 1:], maze.positions)
-    assert stack.taken(np.array([2, 1])).trimmed().shape == (2, 5)
+    assert list(stack.taken(np.array([2, 1]))) == [mazes[2], mazes[1]]
 
 
 SPECS = [f"dfs:4x4,seed={seed}" for seed in range(40)]

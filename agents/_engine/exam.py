@@ -50,14 +50,18 @@ def at_once(shape: Shape) -> int:
     return max(_CELLS_AT_ONCE // (shape[0] * shape[1]), 1)
 
 
-def stacks(mazes: MazeSet, count: int) -> Iterator[MazeStack]:
-    """The set's first mazes, in parts."""
-    size = at_once(mazes.shape)
-    return (mazes.stack(range(at, min(at + size, count))) for at in range(0, count, size))
+def stacks(mazes: MazeSet, count: int, shape: Shape | None = None) -> Iterator[MazeStack]:
+    """The set's first mazes, in parts. They are padded to `shape`, or else as the set has them."""
+    size = at_once(shape := shape or mazes.shape)
+    for at in range(0, count, size):
+        stack = mazes.stack(range(at, min(at + size, count)))
+        if stack.shape != shape:
+            stack = MazeStack.of([stack[one] for one in range(len(stack))], stack.names, shape)
+        yield stack
 
 
-def digest(mazes: MazeSet, count: int, rules: Rules) -> str:
-    hashed = hashlib.sha256(rules.as_toml().encode())
+def digest(mazes: MazeSet, count: int) -> str:
+    hashed = hashlib.sha256()
     for stack in stacks(mazes, count):
         hashed.update(repr(stack.shape).encode() + np.array(stack.arrays, np.uint8).tobytes())
     return hashed.hexdigest()[:16]

@@ -1,9 +1,13 @@
 """Measure an agent on a set of mazes: on those that it trains on, and on others."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from maze_gym.arrays import Floats
+from maze_gym.errors import InputError
 from maze_gym.sets.maze_set import MazeSet
+from maze_gym.sets.stack import MazeStack
 
 from ..agent import Agent
 from . import exam
@@ -33,6 +37,14 @@ class SetRecorder(Recorder):
         self.env, training = agent.task.set_env, agent.task.set_env.maze_set
         test = test or training.replaced(split="test")
         self.sets = {"train": training, "test": test}
+        # With other starts and goals, other files may be usable, and so other sizes.
+        self._shape = max(training.shape[0], test.shape[0]), max(training.shape[1], test.shape[1])
+        if self._shape != training.shape and not agent.engine.takes_any_size:
+            raise InputError(
+                "with the test's start and goal, files of up to {} x {} cells are usable, but this "
+                "network takes only the {} x {} of training; move those files, or place starts "
+                "and goals alike".format(*test.shape, *training.shape)
+            )
         # A few training mazes are scored many times over if that gives them other places.
         self.counts = {k: min(one.size or test_mazes, test_mazes) for k, one in self.sets.items()}
         if training.draws_places:
@@ -47,9 +59,18 @@ class SetRecorder(Recorder):
         return True
 
     def digests(self) -> dict[str, str]:
-        """By split. Each changes if a file of the split does, or the rules."""
+        """By split. Each changes if a file of the split does."""
         counts = self.counts | {"train": self.sets["train"].size or self.counts["train"]}
-        return {k: exam.digest(one, counts[k], self.env.rules) for k, one in self.sets.items()}
+        return {k: exam.digest(one, counts[k]) for k, one in self.sets.items()}
+
+    def stacks(self, split: str, count: int) -> Iterator[MazeStack]:
+        """The split's first mazes, padded as they are in training."""
+        return exam.stacks(self.sets[split], count, self._shape)
+
+    def different(self, split: str) -> int:
+        """How many of the split's scored mazes differ in walls or traps."""
+        stacks = self.stacks(split, self.counts[split])
+        return len({layout for stack in stacks for layout in stack.layouts()})
 
     def by_seed(self) -> Curves:
         return super().by_seed() | dict(zip(UNTRAINED, self.arrays["untrained"], strict=True))
@@ -64,7 +85,7 @@ class SetRecorder(Recorder):
 
     def _means(self, split: str, count: int) -> Floats:
         """[mark, seed]: over the split's first mazes."""
-        stacks, env = exam.stacks(self.sets[split], count), self.env
+        stacks, env = self.stacks(split, count), self.env
         parts = [exam.marks([self.agent], stack, env.view, env.rules) for stack in stacks]
         return np.array([mark[0].mean(axis=1) for mark in exam.joined(parts)])
 

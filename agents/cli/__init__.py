@@ -45,6 +45,18 @@ class _Version(Action):
         parser.exit()
 
 
+class _Once(logging.Filter):
+    """Each loop that is compiled gives the same notice, as does each reading of a folder."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return is_new
+
+
 class _Terminated(KeyboardInterrupt):
     pass
 
@@ -66,6 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     spell_out_missing_characters()
     notices, handler = logging.getLogger("maze_gym"), logging.StreamHandler()
     notices.setLevel(logging.INFO)
+    handler.addFilter(_Once())
     notices.addHandler(handler)
     before = signal.signal(signal.SIGTERM, _terminate)
     try:

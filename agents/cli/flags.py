@@ -117,7 +117,7 @@ def add_run_flags(parser: ArgumentParser, arguments: list[str], grid: bool = Fal
     _add_agent_flags(parser, _named_agents(arguments), grid)
 
 
-def check_flags_apply(names: Iterable[str], agents: Sequence[str]) -> None:
+def check_flags_apply(names: Collection[str], agents: Sequence[str]) -> None:
     """Say so in the flags' own spelling, and name the agents that do have the flag."""
     known = {name for agent in agents for name in kinds(settings_class(agent))}
     owners = _by_flag(_settings_of(AGENTS))
@@ -126,6 +126,8 @@ def check_flags_apply(names: Iterable[str], agents: Sequence[str]) -> None:
             f"{flag(foreign[0])} does not apply to --agent {' '.join(agents)}; "
             f"it is for {', '.join(owners[foreign[0]])}"
         )
+    if "batch_mazes" in names and not {"mazes", "env"} & {*names}:  # Mazes-v0 is an env.
+        raise InputError("--batch-mazes needs --mazes")
 
 
 def _named_agents(arguments: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from maze_gym.exact.policies import best_actions, follow
 from maze_gym.wording import counted
 
 from ..experiment.folder import SPLITS, Run
-from .terminal import print_maze
+from .terminal import print_maze, without_repeats
 
 
 def learned_path(run: Run) -> list[int]:
@@ -73,7 +73,11 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
 
 
 def _on_a_set(summary: dict[str, Any]) -> list[str]:
-    train, test = (counted(summary[f"scored_{split}_mazes"], "maze") for split in SPLITS)
+    train, test = (
+        counted(summary[f"scored_{split}_mazes"], "maze")
+        + without_repeats(summary[f"scored_{split}_mazes"], summary.get(f"different_{split}_mazes"))
+        for split in SPLITS
+    )
     regrets = (summary[f"{name}_regret"] for name in ("test", "untrained_test", "train"))
     means = f" These are means over {summary['seeds']:,} seeds." * (summary["seeds"] > 1)
     return [

@@ -10,15 +10,14 @@ from maze_gym import InputError, Maze
 from maze_gym.arrays import Bools
 from maze_gym.drawing.notes import notes
 from maze_gym.drawing.text import draw_compact_text, draw_text, is_block_grid
+from maze_gym.rules import NAMES
 
 from ..experiment.folder import Run
-from ..experiment.set_settings import OF_SETS
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _WIDTH_OFF_TERMINAL = 300
-_CHOOSING = *OF_SETS, "start", "goal", "legend"  # The settings that choose the mazes of a set.
 
 
 def print_maze(maze: Maze, best: Bools | None = None, path: Sequence[int] = ()) -> None:
@@ -40,6 +39,11 @@ def print_maze(maze: Maze, best: Bools | None = None, path: Sequence[int] = ()) 
     sys.stdout.writelines(f"{line}\n" for line in notes(maze))
 
 
+def without_repeats(count: int, different: int | None) -> str:
+    """A small set comes round again, with other starts and goals if those are drawn."""
+    return f" ({different:,} without repeats)" if different and different < count else ""
+
+
 def print_rows(rows: Sequence[Mapping[str, object]], align: str = "left") -> None:
     from tabulate import tabulate
 
@@ -51,7 +55,7 @@ def warn_of_differences(runs: dict[str, Run]) -> None:
 
     def task(one: Run) -> dict[str, object]:
         stored = one.settings
-        world = stored["maze"] and {k: v for k, v in stored["maze"].items() if k not in _CHOOSING}
+        world = stored["maze"] and {k: v for k, v in stored["maze"].items() if k in NAMES}
         return {
             "slip or rewards": world,
             "test mazes": stored.get("mazes_digests", {}).get("test"),

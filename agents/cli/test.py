@@ -14,7 +14,7 @@ from .._engine.curves import TEST_MAZES
 from ..experiment.folder import find_run
 from ..experiment.set_settings import MAX_TEST_MAZES, placing
 from .flags import add_maze_flags, place_parsing
-from .terminal import output_path, print_rows
+from .terminal import output_path, print_rows, without_repeats
 
 if TYPE_CHECKING:
     from ..experiment.run_test import RunTest, Tested
@@ -63,14 +63,18 @@ def run(parsed: Namespace) -> None:
         tested = test.score(parsed.mazes, count, *places, getattr(parsed, "legend", None))
         for name, reason in test.left_out.items():
             print(f"Left out {name}: {reason}")
+        trained_on = test.trained_on(parsed.mazes)
+        if trained_on:
+            print(f"Not all unseen: the run took its own mazes from {', '.join(trained_on)}.")
         if not parsed.json:
             _print_table(tested, test.trained.settings.seeds)
             sys.stdout.writelines(f"{line}\n" for line in about_view(test.observation))
         if out:
             _save_picture(out, test, tested)
     if parsed.json:
-        about = {"by_source": {one.source: _results([one]) for one in tested}}
-        print(json.dumps(_results(tested) | about | {"left_out": test.left_out}, indent=2))
+        by_source = {one.source: _results([one]) for one in tested}
+        about = {"by_source": by_source, "left_out": test.left_out, "trained_on": trained_on}
+        print(json.dumps(_results(tested) | about, indent=2))
 
 
 def _results(tested: "list[Tested]") -> dict[str, object]:
@@ -95,7 +99,7 @@ def _print_table(tested: "list[Tested]", seeds: int) -> None:
         rows.append(
             {
                 "mazes": one.source if len(one.source) <= 40 else f"…{one.source[-39:]}",
-                "count": f"{len(one.numbers):,}",
+                "count": f"{one.size:,}{without_repeats(one.size, one.different)}",
                 "shortest": f"{shortest[0]:.1%}",
                 "untrained": f"{shortest[1]:.1%}",
                 "regret": f"{regret[0]:.3g}",
@@ -124,9 +128,9 @@ def _save_picture(out: Path, test: "RunTest", tested: "list[Tested]") -> None:
 
     # Where it walks them all, the first few are shown.
     chosen = [(one, at) for one in tested for at in one.worst(_WORST)] or [
-        (one, at) for one in tested for at in range(min(len(one.numbers), _WORST))
+        (one, at) for one in tested for at in range(min(one.size, _WORST))
     ]
     chosen = chosen[:_MOST_PICTURES]
-    pictures = [test.picture(one.mazes[one.numbers[at]]) for one, at in chosen]
+    pictures = [test.picture(one.maze(at)) for one, at in chosen]
     write(out, encode_png(draw_sheet(pictures, [[one.name(at)] for one, at in chosen])))
     print(f"Saved {out}")

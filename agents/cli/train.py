@@ -2,6 +2,7 @@
 
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Collection
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,7 +51,7 @@ def run(parsed: Namespace) -> None:
         f"{counted(settings.episodes, 'episode')} of at most "
         f"{counted(settings.max_steps, 'step')}, "
         f"γ = {settings.gamma}, {counted(settings.seeds, 'seed')}.",
-        _defaults_in_force(agent),
+        _defaults_in_force(agent, training.plan.settings),
         *foreseen(agent),
         *hopeless(agent),
         f"Run folder: {training.folder}",
@@ -86,16 +87,17 @@ def run(parsed: Namespace) -> None:
     print(f"See the curves: tensorboard --logdir {quoted(training.folder.parent)}")
 
 
-def _defaults_in_force(agent: Agent) -> str:
-    if agent.settings.defaults == "sources":
-        return "Defaults: sources, the plain algorithm."
-    common = {item.name for item in fields(Settings)}
+def _defaults_in_force(agent: Agent, given: Collection[str]) -> str:
+    """It lists what was chosen for the user, and not what the user gave."""
+    known = {*given, *(item.name for item in fields(Settings))}
     changed = [
         f"{flag(item.name)} {text_of(value)}".removesuffix(" True")
         for item in fields(agent.settings)
-        if item.name not in common and (value := getattr(agent.settings, item.name)) != item.default
+        if item.name not in known and (value := getattr(agent.settings, item.name)) != item.default
     ]
     listed = f" ({' '.join(changed)})" if changed else ""
+    if agent.settings.defaults == "sources":  # No source has a network for sets.
+        return f"Defaults: sources, the plain algorithm{listed if agent.task.maze_set else ''}."
     return f"Defaults: fitted to this task{listed}. --defaults sources gives the plain algorithm."
 
 

@@ -23,7 +23,7 @@ from ..registry import (
 from ..settings import Code, kinds
 from ..slides import with_preset
 from .env_settings import OBJECT, MazeSettings, imports_code, is_ours, label_of, make_other
-from .set_settings import OF_SETS, SetSettings
+from .set_settings import OF_SETS, PLACINGS, SetSettings, placing
 
 _LIBRARIES = "maze-gym", "gymnasium", "numba", "numpy", "scipy", "tensorboard", "torch"
 
@@ -63,6 +63,9 @@ class Plan:
         if of_maze.keys() & OF_SETS:
             mazes = SetSettings.given(of_maze)
             return cls(agent, options, None, mazes, exact_points, mazes.label)
+        words = {name: placing(of_maze.get(name)) for name in ("start", "goal")}
+        if of_sets := [k for k, how in words.items() if isinstance(how, str) and how in PLACINGS]:
+            raise InputError(f"a {words[of_sets[0]]} {of_sets[0]} needs mazes, not one maze")
         maze = MazeSettings(**of_maze)
         named = Path(maze.maze).name if isinstance(maze.maze, str | os.PathLike) else "maze"
         return cls(agent, options, None, maze, exact_points, label or named)

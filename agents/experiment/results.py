@@ -105,8 +105,10 @@ def _on_a_set(recorder: Recorder) -> dict[str, float | None]:
     """Means over the seeds, and how many mazes each is of."""
     names, by_seed = (*SCORES, *UNTRAINED), recorder.by_seed()
     if not isinstance(recorder, SetRecorder):
-        return dict.fromkeys((*names, "scored_train_mazes", "scored_test_mazes"))
+        counted = product(("scored", "different"), folder.SPLITS)
+        return dict.fromkeys((*names, *(f"{how}_{split}_mazes" for how, split in counted)))
     counts = {f"scored_{split}_mazes": count for split, count in recorder.counts.items()}
+    counts |= {f"different_{split}_mazes": recorder.different(split) for split in folder.SPLITS}
     return {**{name: float(by_seed[name].mean()) for name in names}, **counts}
 
 

@@ -92,7 +92,9 @@ class Training:
         if self.agent.task.maze:
             write(empty / folder.MAZE, f"{self.agent.task.maze}\n")
         settings = self.plan.describe(self.agent, self.recorder.exact_points)
-        write_json(empty / folder.SETTINGS, settings | {"mazes_digests": self._mazes_digests()})
+        mazes = self.agent.task.maze_set
+        of_set = {"mazes_digests": self._mazes_digests(), "mazes_shape": mazes and mazes.shape}
+        write_json(empty / folder.SETTINGS, settings | of_set)
 
     def _mazes_digests(self) -> dict[str, str]:
         return self.recorder.digests() if isinstance(self.recorder, SetRecorder) else {}

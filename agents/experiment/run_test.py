@@ -1,16 +1,19 @@
 """Score a finished run on other mazes, beside the network that it began with."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from PIL.Image import Image
+from tqdm import tqdm
 
 from maze_gym import InputError, Maze
-from maze_gym.formats import LegendSource
+from maze_gym.formats import LegendSource, is_file
 from maze_gym.generators import is_spec, read_spec
 from maze_gym.rules import NAMES, PLAIN
+from maze_gym.sets.listed import load_source, named_sources
 from maze_gym.sets.maze_set import MazeSet
 from maze_gym.sets.places import Placing
 from maze_gym.sets.stack import MazeStack, Shape
@@ -25,21 +28,26 @@ from .folder import Run
 from .set_pictures import policy_picture
 
 _VIEWS = "grid", "local", "pixels"
+_ALONE = "maze 0"  # What a set calls its only maze.
+
+_ByShape = dict[Shape, list[tuple[str, Maze]]]  # Named mazes, by the shape that they are seen in.
 
 
 class Tested(NamedTuple):
     """The mazes of one source. The marks are of the trained agent, then of the untrained."""
 
     source: str
-    mazes: MazeSet
-    numbers: list[int]
+    name: Callable[[int], str]  # Of a maze's place in the marks.
+    maze: Callable[[int], Maze]
     marks: exam.Marks
+    different: int  # How many of the mazes differ in walls or traps.
 
-    def name(self, at: int) -> str:
-        return self.mazes.name(self.numbers[at])
+    @property
+    def size(self) -> int:
+        return int(self.marks.shortest.shape[2])
 
     def worst(self, count: int) -> list[int]:
-        """Places in `numbers`: the first seed's mazes that are not walked by a shortest path."""
+        """The places of the first seed's mazes that are not walked by a shortest path."""
         shortest, regret = self.marks.shortest[0, 0], self.marks.regret[0, 0]
         order = np.lexsort((-regret, shortest))
         return [int(at) for at in order[shortest[order] < 1][:count]]
@@ -64,6 +72,7 @@ class RunTest:
                 "train with --mazes, or with --observation grid, local or pixels"
             )
         self._rules = PLAIN.overridden(**{k: v for k, v in self._options.items() if k in NAMES})
+        self._own_shape = run.maze.shape if run.maze else run.settings.get("mazes_shape")
         self.trained = trained = load(run.folder, agent=agent, network=network)
         self._agents = trained, type(trained)(trained.task.spaces, **vars(trained.settings))
         self.left_out: dict[str, str] = {}
@@ -78,52 +87,71 @@ class RunTest:
     ) -> list[Tested]:
         """`count` unseen mazes of each generator, and then all the single mazes together."""
         generators = [one for one in sources if is_spec(one) and read_spec(one)[1] is None]
+        singles = [one for one in sources if one not in generators]
+        # All are read first, so that a mistake in the last does not wait for the others' scores.
         sets = {one: MazeSet(one, "test", start=start, goal=goal) for one in generators}
-        if singles := [one for one in sources if one not in generators]:
-            found = MazeSet(singles, "all", start=start, goal=goal, legend=legend, quiet=True)
-            sets[" ".join(singles)] = found
-            self.left_out |= found.left_out
-        tested = []
-        for source, mazes in sets.items():
-            numbers, parts = [], []
-            for chosen, stack, view in self._parts(mazes, mazes.size or count):
-                numbers += chosen
-                parts.append(exam.marks(self._agents, stack, view, self._rules))
-            tested += [Tested(source, mazes, numbers, exam.joined(parts))] if parts else []
-        if not tested:
+        shapes = {one: self._sight(mazes.shape)[0] for one, mazes in sets.items()}
+        by_shape = self._read(singles, start, goal, legend)
+        if not sets and not by_shape:
             reasons = "".join(f"\n  {name}: {why}" for name, why in self.left_out.items())
-            raise InputError(f"there is no maze that this run can be tested on:{reasons}")
+            raise InputError(f"{' '.join(sources)} has no maze to test this run on{reasons}")
+        found = [pair for alike in by_shape.values() for pair in alike]
+        total, tested = count * len(sets) + len(found), []
+        # It shows only on a terminal.
+        with tqdm(total=total, unit=" mazes", delay=1, leave=False, disable=None) as bar:
+            for source, mazes in sets.items():
+                scores = self._scores(exam.stacks(mazes, count, shapes[source]), bar.update)
+                tested.append(Tested(source, mazes.name, mazes.__getitem__, *scores))
+            if found:
+                name, maze = (lambda at: found[at][0]), (lambda at: found[at][1])
+                scores = self._scores(_stacked(by_shape), bar.update)
+                tested.append(Tested(" ".join(singles), name, maze, *scores))
         return tested
+
+    def trained_on(self, sources: Sequence[str]) -> list[str]:
+        """The folders and files among these that hold some of the run's own, or lie within them."""
+        own = [Path(one) for one in self._options.get("mazes", ()) if is_file(one)]
+        paths = {one: Path(one).expanduser().resolve() for one in sources if is_file(one)}
+        return [
+            source
+            for source, path in paths.items()
+            if any(one in (path, path.parent) or one.parent == path for one in own)
+        ]
 
     def picture(self, maze: Maze) -> Image:
         shape, view = self._sight(maze.shape)
         return policy_picture(self.trained, MazeStack.of([maze], [""], shape), view, self._rules)
 
-    def _parts(self, mazes: MazeSet, count: int) -> Iterator[tuple[list[int], MazeStack, View]]:
-        """Each maze is seen at its own size, whatever else is in its folder."""
-        if mazes.size is None:
-            shape, view = self._sight(mazes.shape)
-            first = 0
-            for stack in exam.stacks(mazes, count):
-                if shape != stack.shape:
-                    stack = MazeStack.of(
-                        [stack[at] for at in range(len(stack))], stack.names, shape
-                    )
-                yield list(range(first, first + len(stack))), stack, view
-                first += len(stack)
-            return
-        by_shape: dict[Shape, list[tuple[int, Maze]]] = defaultdict(list)
-        for number, maze in enumerate(mazes):
-            by_shape[maze.shape].append((number, maze))
-        for own, alike in by_shape.items():
+    def _read(
+        self,
+        sources: Sequence[str],
+        start: Placing | None,
+        goal: Placing | None,
+        legend: LegendSource | None,
+    ) -> _ByShape:
+        """Each is a set of its own, as one set would pad them all to the largest."""
+        by_shape: _ByShape = defaultdict(list)
+        for number, (name, source) in enumerate(named_sources(sources)):
             try:
-                shape, view = self._sight(own)
-            except InputError as reason:
-                self.left_out |= {mazes.name(number): str(reason) for number, _ in alike}
-                continue
-            for at in range(0, len(alike), size := exam.at_once(shape)):
-                numbers, chosen = zip(*alike[at : at + size], strict=True)
-                yield list(numbers), MazeStack.of(chosen, [""] * len(chosen), shape), view
+                maze = load_source(source, legend)
+                shape, _ = self._sight(maze.shape)
+                placed = MazeSet(maze, "all", start=start, goal=goal).stack([number])
+            except InputError as error:
+                reason = str(error).removeprefix(f"{source}: ").removeprefix(f"{_ALONE}: ")
+                self.left_out[name] = reason
+            else:
+                by_shape[shape].append((name + placed.names[0].removeprefix(_ALONE), placed[0]))
+        return by_shape
+
+    def _scores(
+        self, stacks: Iterable[MazeStack], count_done: Callable[[int], object]
+    ) -> tuple[exam.Marks, int]:
+        parts, seen = [], set[int]()
+        for stack in stacks:
+            parts.append(exam.marks(self._agents, stack, self._sight(stack.shape)[1], self._rules))
+            seen.update(stack.layouts())
+            count_done(len(stack))
+        return exam.joined(parts), len(seen)
 
     def _sight(self, own: Shape) -> tuple[Shape, View]:
         """The shape that mazes of this one are padded to, and the view of that."""
@@ -138,5 +166,14 @@ class RunTest:
                     f"{own[0]} x {own[1]}; conv, recurrent and planner take any size"
                 )
             shape = rows, columns
+        elif name == "pixels" and self._own_shape:  # Cells keep their size if the maze fits.
+            shape = max(own[0], self._own_shape[0]), max(own[1], self._own_shape[1])
         sizes = self._options.get("radius"), self._options.get("picture_size")
         return shape, make_view(name, shape, *sizes)
+
+
+def _stacked(by_shape: _ByShape) -> Iterator[MazeStack]:
+    for shape, alike in by_shape.items():
+        for at in range(0, len(alike), size := exam.at_once(shape)):
+            names, mazes = zip(*alike[at : at + size], strict=True)
+            yield MazeStack.of(mazes, names, shape)

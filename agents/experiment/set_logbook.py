@@ -45,8 +45,8 @@ class SetLogbook(Logbook):
 
     def _policies(self) -> list[Image]:
         recorder, env = self._recorder, self._recorder.env
-        numbers = range(min(recorder.counts["test"], _PICTURED_MAZES))
-        stacks = (recorder.sets["test"].stack([number]) for number in numbers)
+        parts = recorder.stacks("test", min(recorder.counts["test"], _PICTURED_MAZES))
+        stacks = (part.taken(np.array([at])) for part in parts for at in range(len(part)))
         return [policy_picture(self._agent, stack, env.view, env.rules) for stack in stacks]
 
 

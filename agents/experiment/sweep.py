@@ -11,7 +11,6 @@ import joblib
 
 from maze_gym import InputError
 from maze_gym.formats import LegendSource
-from maze_gym.rules import PLAIN
 
 from .._engine import exam
 from .._engine.parallel import usable_cores
@@ -148,7 +147,7 @@ def _digests_of_sets(grid: Grid) -> list[str]:
     places = {name: grid[name][0] for name in grid.keys() & {"start", "goal", "legend"}}
     sets = (SetSettings.given({"mazes": one, **places}) for one in grid.get("mazes", []))
     found = (settings.maze_set("all") for settings in sets)
-    return [exam.digest(mazes, mazes.size or 1, PLAIN) for mazes in found]
+    return [exam.digest(mazes, mazes.size or 1) for mazes in found]
 
 
 @contextlib.contextmanager

@@ -10,7 +10,6 @@ from gymnasium.spaces import Discrete
 
 from ..arrays import Array, Floats, Ints
 from ..errors import InputError, checked_integer, checked_number
-from ..maze import Cell
 from ..sets.maze_set import MazeSet
 from ..sets.stack import MazeStack
 from ..views import Local
@@ -82,7 +81,7 @@ def score_set(
         columns.append(names | part.columns)
         ranked = sorted([*ranked, *_worst(part, numbers, stack)], key=lambda pair: pair[0])
         ranked, allowed = ranked[:WORST_KEPT], max(allowed, part.tolerance)
-        layouts.update(_layouts(stack))
+        layouts.update(stack.layouts())
         regrets += [] if part.regrets is None else [part.regrets]
 
     kept = [name for name in columns[0] if grades or name != "passed"]
@@ -92,12 +91,6 @@ def score_set(
     scored = task.mazes.split, len(layouts), gamma, task.time_limit, is_local
     found = by_maze, worst, *scored, episodes, intervals
     return SetGrade(*found, allowed) if grades else SetEvaluation(*found)
-
-
-def _layouts(stack: MazeStack) -> Iterator[int]:
-    """A hash of each maze's walls and traps."""
-    marks = stack.right_walls, stack.lower_walls, stack.cells == Cell.TRAP.value
-    return (hash(maze.tobytes()) for maze in np.stack(marks, axis=1))
 
 
 def _has_memory(policy: object, task: SetTask) -> bool:

@@ -31,7 +31,7 @@ class Generated:
             if seeds[0] < 0:
                 raise InputError(
                     f"{family} makes so few mazes that none is in the {split} split; "
-                    'choose a larger size, or split="all"'
+                    'choose a larger size or, in Python, split="all"'
                 )
 
     def carve(

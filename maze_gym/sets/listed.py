@@ -41,9 +41,9 @@ class Listed:
         self.left_out: dict[str, str] = {}
         self.shape: Shape = 0, 0
         self._fingerprints: set[int] = set()
-        for name, source in _named(sources):
+        for name, source in named_sources(sources):
             try:
-                maze = _load(source, legend)
+                maze = load_source(source, legend)
                 # Noted even if it is then left out, since that depends on the set's options.
                 self._fingerprints.add(own := 0 if split == "all" else fingerprint(maze))
                 self.entries.append(Entry(name, *placer.prepared(maze), own))
@@ -69,7 +69,7 @@ class Listed:
         if not entries:
             raise InputError(
                 f"there are so few different mazes that none is in the {split} split; "
-                'give more, or split="all"'
+                'give more or, in Python, split="all"'
             )
         if train_mazes is None:
             return entries
@@ -83,7 +83,7 @@ class Listed:
         return list(distinct.values())[:train_mazes]
 
 
-def _named(sources: Sequence[MazeSource]) -> Iterator[tuple[str, MazeSource]]:
+def named_sources(sources: Sequence[MazeSource]) -> Iterator[tuple[str, MazeSource]]:
     """Each maze's name and source, which is a `Path` if and only if it is on disk."""
     for index, source in enumerate(sources):
         if not isinstance(source, str | os.PathLike) or "\n" in str(source):
@@ -114,7 +114,7 @@ def _files_in(folder: Path) -> list[Path]:
         raise InputError(f"cannot read {folder}: {error.strerror}") from None
 
 
-def _load(source: MazeSource, legend: LegendSource | None) -> Maze:
+def load_source(source: MazeSource, legend: LegendSource | None) -> Maze:
     if isinstance(source, Path) and not source.is_file():  # Reading a pipe could wait for ever.
         raise InputError("it is a folder" if source.is_dir() else "it is not a plain file")
     if isinstance(source, Path) and _NO_MAZE.match(source.name):

@@ -95,6 +95,11 @@ class MazeStack:
         """[maze + 1]: maze i has the states of `maze` from entry i up to entry i + 1."""
         return np.searchsorted(self.places[:, 0], np.arange(len(self) + 1))
 
+    def layouts(self) -> set[int]:
+        """Hashes of the mazes' walls and traps, to count them without repeats."""
+        marks = self.right_walls, self.lower_walls, self.cells == Cell.TRAP.value
+        return {hash(maze.tobytes()) for maze in np.stack(marks, axis=1)}
+
     def by_state(self, by_cell: Array) -> Array:
         """[state, number], from [maze, number, row, column]."""
         mazes, rows, columns = self.places.T

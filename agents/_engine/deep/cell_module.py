@@ -66,7 +66,13 @@ class CellModule(OwnModule):
             for part in np.split(mazes, range(at_once, len(mazes), at_once)):
                 own = torch.from_numpy(planes[part, :, :height, :width].astype(np.float32))
                 margins = 0, columns - width, 0, rows - height
-                outputs.append(nn.functional.pad(self._run(parameters, own), margins))
+                try:
+                    outputs.append(nn.functional.pad(self._run(parameters, own), margins))
+                except RuntimeError as error:
+                    raise InputError(
+                        f"the network failed on mazes of {height:,} x {width:,} cells: "
+                        f"{str(error).splitlines()[0]}"
+                    ) from error
             order.append(mazes)
         joined = torch.cat(outputs)
         return joined if len(order) == 1 else joined[np.concatenate(order).argsort()]
@@ -104,10 +110,10 @@ class CellModule(OwnModule):
         self._check_outputs(outputs, alone, outputs[:1])
 
 
-def check_size(rows: int, columns: int) -> None:
+def check_size(rows: int, columns: int, subject: str = "the maze has") -> None:
     if rows * columns > MAX_SIDE**2:
         raise InputError(
-            f"the maze has {rows:,} x {columns:,} cells, and a network that looks at a whole maze "
+            f"{subject} {rows:,} x {columns:,} cells, and a network that looks at a whole maze "
             f"takes at most {MAX_SIDE**2:,} ({MAX_SIDE} x {MAX_SIDE})"
         )
 

@@ -25,6 +25,7 @@ from ..tally import (
 )
 from ..task import Task
 from . import cohort
+from .cell_module import check_size
 from .engine import DeepEngine, SamplerType, SettingsType
 from .sampler import TURN
 from .scene import Scene, looking_at
@@ -87,6 +88,12 @@ class SetEngine(DeepEngine[SettingsType]):
                 "its remembered steps would be gone; use reinforce, actor-critic or ppo"
             )
         return super().add_sampler(sampler)
+
+    def check_built(self, agent_name: str) -> None:
+        super().check_built(agent_name)
+        if self.takes_any_size:  # Or training would stop when it first drew the largest maze.
+            assert self.task.maze_set
+            check_size(*self.task.maze_set.shape, "the mazes of this set have up to")
 
     def world(self) -> tuple[Array, ...]:
         """Outside an update, the loop is being compiled, and any maze of the set will do."""

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 import shutil
 import signal
 from pathlib import Path
@@ -13,13 +14,16 @@ from PIL import Image
 
 import maze_agents
 import maze_gym
+from maze_agents.cli.terminal import warn_of_differences
 from maze_agents.experiment.plan import Plan
 from maze_agents.experiment.run import Training
 from maze_agents.experiment.sweep import Sweep
 from maze_agents.experiment.tags import description
 
 QUICK = {"network": "conv", "episodes": 600, "batch_episodes": 50, "test_mazes": 30}
+QUICK |= {"exact_points": 3}
 FLAGS = "--agent reinforce --network conv --episodes 100 --batch-episodes 50 --test-mazes 10"
+FLAGS += " --exact-points 1"
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +90,7 @@ def stopped(**options):
 @pytest.mark.parametrize("agent", ["reinforce", "ppo"])
 def test_a_run_resumes_exactly_and_only_on_the_same_mazes(agent, folder, cli, events):
     options = {"agent": agent, "mazes": folder, "network": "conv", "episodes": 300}
+    options |= {"exact_points": 4}
     options |= {"batch_episodes": 20} if agent == "reinforce" else {"batch_steps": 2000}
     whole, part = maze_agents.train(**options).folder, stopped(start=None, **options)
     assert not (part / "summary.json").exists()
@@ -136,6 +141,66 @@ def test_test_lists_the_files_that_it_leaves_out(run, folder, cli):
     assert "cannot be reached" in cli("test", run.folder, "--mazes mine/cut.txt").err
 
 
+def test_one_large_file_does_not_refuse_a_folder(run, folder, cli, monkeypatch):
+    monkeypatch.setattr("maze_gym.sets.stack.MAX_STACK_CELLS", 1000)
+    (folder / "large.txt").write_text(str(maze_gym.load_maze("dfs:12x12")))
+    results = json.loads(cli("test", run.folder, "--mazes mine --json").out)
+    assert (results["mazes"], results["left_out"], results["trained_on"]) == (8, {}, [])
+
+
+def test_training_refuses_at_once_a_file_that_is_too_large_for_the_network(folder, cli):
+    (folder / "wide.txt").write_text("\n".join(["S" + "." * 299, *["." * 300] * 298, "G" * 300]))
+    assert "have up to 300 x 300 cells" in cli("train", FLAGS, "--mazes mine").err
+    assert not Path("runs").exists()
+
+
+def test_repeats_and_mazes_from_training_are_called_so(run, folder, cli):
+    assert "On 30 mazes (2 without repeats) from training" in cli("show", run.folder).out
+    assert "9 (1 without repeats)" in cli("test", run.folder, "--mazes wilson:2x2 --count 9").out
+    cli("train", FLAGS, "--mazes mine --name own")
+    done = cli("test runs/own --count 1 --json --mazes ./mine mine/1.txt dfs:3x3")
+    assert json.loads(done.out)["trained_on"] == ["./mine", "mine/1.txt"]
+    assert "Not all unseen" in done.err
+
+
+def test_test_mazes_are_seen_as_in_training_whichever_files_are_usable(folder, cli):
+    (folder / "unmarked.txt").write_text("\n".join(["..#...", *["......"] * 5]))
+    train, drawn = f"train {FLAGS} --mazes mine --network mlp", "--start drawn --goal drawn"
+    assert cli(train, drawn, "--test-goal fixed").code == 0
+    assert "files of up to 6 x 6 cells" in cli(train, drawn.replace("--", "--test-")).err
+
+
+def test_a_smaller_maze_is_pictured_at_the_scale_of_training(cli):
+    sight = {"observation": "pixels", "picture_size": 16}
+    options = {"episodes": 64, "batch_episodes": 32, "test_mazes": 1, "exact_points": 1}
+    run = maze_agents.train("reinforce", mazes=["dfs:3x3", "dfs:6x6"], **options, **sight)
+    tested = json.loads(cli("test", run.folder, "--mazes dfs:3x3 --count 1 --json").out)
+    assert tested["regret"] == pytest.approx(run.summary["test_regret"], rel=1e-9)
+
+
+def test_compare_warns_only_of_what_differs(cli, capsys):
+    for name, flags in enumerate(["", "--observation local --network mlp", "--step-reward -1"]):
+        cli("train", FLAGS, f"--mazes dfs:4x4 --name {name}", flags)
+    warn_of_differences({name: maze_agents.Run(f"runs/{name}") for name in "012"})
+    (warning,) = capsys.readouterr().err.splitlines()
+    assert "slip or rewards differ (0 and 2)" in warning
+
+
+def test_the_defaults_line_lists_only_what_was_chosen_for_the_user(cli):
+    train = "train --agent reinforce --mazes dfs:3x3 --episodes 8 --test-mazes 1 --exact-points 1"
+    assert "task (--learning-rate 0.03 --batch" in cli(train, "--network planner").out
+    assert "plain algorithm (--network recurrent " in cli(train, "--defaults sources").out
+
+
+def test_a_notice_is_given_once(cli, monkeypatch):
+    def chatter(_):
+        for word in ("again", "once", "again"):
+            logging.getLogger("maze_gym").info(word)
+
+    monkeypatch.setattr("maze_agents.cli.show.run", chatter)
+    assert cli("show maze16").err.split() == ["again", "once"]
+
+
 def test_a_network_of_ones_own_is_named_again_and_never_passes_for_ours(cli):
     Path("mine.py").write_text(
         "from torch import nn\nprint('imported')\n"
@@ -175,6 +240,9 @@ def test_a_sweep_goes_on_only_with_the_same_mazes(folder, cli):
         ("train --agent ppo --mazes dfs:4x4 --env CartPole-v1", "does not apply to the env"),
         ("train --agent ppo --mazes dfs:4x4 --train-mazes many", "if not endless"),
         ("train --agent ppo --train-mazes 5", "needs mazes"),
+        ("train --agent ppo --batch-mazes 5", "needs --mazes"),
+        ("sweep --agent ppo --batch-mazes 4 5", "needs --mazes"),
+        ("train --agent ppo --goal drawn", "a drawn goal needs mazes"),
         ("train --agent ppo --mazes nowhere", "nowhere"),
         ("sweep --agent ppo --mazes nowhere", "nowhere"),
     ],

@@ -129,11 +129,27 @@ def test_a_network_for_every_cell_runs_once_for_an_update_and_on_few_mazes_for_a
 
 def test_an_episode_that_outlasts_its_batch_is_counted_as_a_time_out():
     env = mazes("dfs:8x8", start="fixed", goal="fixed")  # No goal is within 10 steps.
-    agent = ActorCritic(env, episodes=5, batch_steps=10, **SMALL)
+    agent = PPO(env, episodes=5, batch_steps=10, batch_mazes=2, network="conv", epochs=1)
     curves = maze_agents.learning_curves(agent, exact_points=1)
     assert curves["episode/length"][1:].tolist() == [10] * 5
     assert curves["episode/success"][1:].tolist() == [0] * 5
-    assert agent.engine.arrays["updates"][0] == 5
+    assert agent.engine.arrays["updates"][0] == 5 * agent.settings.minibatches
+
+
+def test_no_episode_runs_on_from_one_batch_into_the_next():
+    class Checking(PPO):
+        def update(self):
+            signals, arrays = super().update(), self.engine.arrays
+            states, following = arrays["batch_states"][0], arrays["batch_next_states"][0]
+            goes_on = ~(arrays["batch_terminated"][0] | arrays["batch_truncated"][0])
+            assert np.array_equal(states[1:][goes_on[:-1]], following[:-1][goes_on[:-1]])
+            firsts.append(states[0] % 64)
+            cut.append(goes_on[-1])
+            return signals
+
+    firsts, cut, env = [], [], mazes("dfs:8x8", start=(3, 4), goal="fixed")
+    Checking(env, episodes=6, batch_steps=7, batch_mazes=2, network="conv").train()
+    assert (set(firsts), any(cut)) == ({3 * 8 + 4}, True)
 
 
 @pytest.mark.parametrize(("kind", "batch"), [(Reinforce, "batch_episodes"), (PPO, "batch_steps")])
@@ -217,6 +233,11 @@ class WrongShape(Counting):
         return self.layer(planes).mean(dim=(2, 3))
 
 
+class OfOneSize(Counting):
+    def forward(self, planes):
+        return self.layer(planes) + torch.zeros(4, 4)
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [
@@ -227,6 +248,7 @@ class WrongShape(Counting):
         (lambda: PPO(mazes(), network="recurent"), "choose from mlp, conv"),
         (lambda: PPO(mazes(), network=WrongShape), r"it gave \(2, 4\)"),
         (lambda: PPO(mazes("dfs:64x64"), batch_mazes=2000), "at most 1,024 fit"),
+        (lambda: PPO(mazes(), network=OfOneSize).act(np.zeros((7, 5, 5))), "on mazes of 5 x 5"),
         (lambda: PPO(mazes()).table, "no table"),
         (lambda: PPO(mazes()).act(np.zeros((7, 300, 300))), "at most 65,536"),
     ],

@@ -26,22 +26,22 @@ class Backup(NamedTuple):
 
 def best_of(backup: Backup) -> Iterator[Equation]:
     """Value iteration."""
-    first, terms = _action_values(backup)
-    yield first
+    best, terms = _action_values(backup)
     symbols = f"V(s) ← max({', '.join(term.symbol for term in terms)})"
     yield Equation(symbols, terms, backup.sweep.values[backup.state], backup.state)
+    yield best
 
 
 def mean_of(backup: Backup) -> Iterator[Equation]:
     """Policy iteration."""
-    first, terms = _action_values(backup)
-    yield first
+    best, terms = _action_values(backup)
     chances = zip(_NAMES, backup.sweep.policy[backup.state], strict=True)
     shares = [Term(f"π({name}|s)", chance, "the action's chance") for name, chance in chances]
     pairs = [(share, term) for share, term in zip(shares, terms, strict=True) if share.value]
     symbols = "V(s) ← " + " + ".join(f"{share.symbol} × {term.symbol}" for share, term in pairs)
     used = [term for pair in pairs for term in pair]
     yield Equation(symbols, used, backup.sweep.values[backup.state], backup.state)
+    yield best
 
 
 def _action_values(backup: Backup) -> tuple[Equation, list[Term]]:

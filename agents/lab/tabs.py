@@ -11,6 +11,7 @@ from maze_gym import InputError, Maze
 from .actions import MOVES, act
 from .desk import Desk, Opening
 from .messages import Message
+from .model.problems import problem_of
 from .views import frame_view, setup_view
 from .wire import pack
 
@@ -92,4 +93,4 @@ def _explained(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
     traceback.print_exception(error)
-    return f"{type(error).__name__}: {error}. The terminal shows where."
+    return f"{problem_of(error)} The terminal shows more."

@@ -12,6 +12,7 @@ from maze_gym.rules import PLAIN
 
 from ...cli.console import quoted
 from ...registry import AGENTS
+from .leg import CHANGED, Process
 from .sweeping import PLANNERS
 
 _REPEATED = "start", "goal", "cell_reward", "jump", "launch", "legend"
@@ -24,7 +25,21 @@ class Command(NamedTuple):
     note: str = ""
 
 
-def command_for(options: Mapping[str, object]) -> Command:
+def command_for(options: Mapping[str, object], process: Process) -> Command:
+    """`options` are those that the process was started with."""
+    maze, labels = process.leg.world.maze, {mark.label for mark in process.leg.marks}
+    if labels:
+        cause = "a change in mid-run" if CHANGED in labels else "episodes added in mid-run"
+        return Command("", note=f"No command gives the result of {cause}. Restart for one.")
+    command = _written(options)
+    is_plain = not getattr(process.settings, "compiled", True)
+    if is_plain and (len(maze.starts) > 1 or len(maze.rules.turns()) > 1):
+        note = "Uncompiled, the command draws other starts and slips than the lab does."
+        return command._replace(note=f"{command.note} {note}".strip())
+    return command
+
+
+def _written(options: Mapping[str, object]) -> Command:
     options, file = dict(options), Command("")
     if isinstance(maze := options.get("maze"), Maze):
         name = next((name for name in NAMED_MAZES if load_maze(name) == maze), None)

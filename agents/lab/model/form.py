@@ -11,7 +11,7 @@ from maze_gym import InputError
 
 from ...agent import Agent
 from ...registry import AGENTS, AgentSpec, settings_class
-from ...settings import Checked, Settings, allows_none, kinds
+from ...settings import Checked, kinds
 from .sweeping import PLANNERS, PlannerSettings
 
 NAMES = [*AGENTS, *PLANNERS]
@@ -54,11 +54,8 @@ class Field(NamedTuple):
     choices: tuple[object, ...]
     low: float  # These two may be infinite.
     high: float
-    positive: bool
-    optional: bool  # Whether None is a value of its own, such as a falling ε.
     value: object  # The one in force.
     given: bool
-    common: bool  # Whether every agent has it.
 
 
 def settings_of(agent: AgentSpec) -> type[Checked]:
@@ -83,11 +80,8 @@ def form(settings: Checked, given: Collection[str]) -> list[Field]:
                 choices=typing.get_args(hint) if kind == "choice" else (),
                 low=low,
                 high=high,
-                positive=item.metadata.get("positive", False),
-                optional=allows_none(owner, item.name),
                 value=getattr(settings, item.name),
                 given=item.name in given,
-                common=item.name in kinds(Settings),
             )
         )
     return found

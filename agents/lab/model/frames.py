@@ -1,5 +1,6 @@
 """What the lab shows. Arrays are laid out on the grid, and are NaN where there is a block."""
 
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from maze_gym import Maze
@@ -89,6 +90,11 @@ class Values(NamedTuple):
     label: str  # What `learned` is, such as "Highest learned Q".
     scale: tuple[float, float]  # The ends of the colour scale. Differences run over ± its width.
     regret: float  # Of `policy`, from the start.
+
+
+class Saved(NamedTuple):
+    folder: Path
+    note: str
 
 
 class Frame(NamedTuple):

@@ -17,6 +17,7 @@ MAX_EARLIER_POINTS = 1000  # Of each curve, from all the legs before.
 MAX_MARKS = 100
 
 REGRET, LENGTH = "exact/regret", "episode/length"
+CHANGED, WENT_ON = "world changed", "more episodes"  # The labels of marks.
 NO_CURVE = Curve(np.empty(0), np.empty(0))
 
 State = dict[str, Array]

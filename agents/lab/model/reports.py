@@ -11,6 +11,7 @@ from maze_gym.arrays import Array
 from ...explaining import Equation
 from ...step import Step
 from .frames import Change, Move, Report, Worked
+from .problems import problem_of
 from .world import World
 
 MAX_EQUATIONS = 13
@@ -42,7 +43,7 @@ def report(
         worked = [_worked(world, equation) for equation in found[:MAX_EQUATIONS]]
     except Exception as error:  # A mistake in a user's explanation must not stop their agent.
         found, worked = [], []
-        note = f"Its equation could not be shown. {type(error).__name__}: {error}"
+        note = f"Its equation could not be shown. {problem_of(error)}"
     if len(found) > MAX_EQUATIONS:
         note = f"{note} Only its first updates are written out.".strip()
     move = _move(world, step) if step else None

@@ -4,43 +4,31 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from maze_gym import InputError, Maze
 
-from ...experiment.env_settings import MazeSettings
 from ...experiment.folder import Run, find_run
-from ...experiment.plan import Plan
-from ...experiment.set_settings import SetSettings
-from ...registry import AgentSpec, agent_class, stored_name
-from ...settings import Checked, Code, kinds
-from ...slides import with_preset
+from ...registry import AgentSpec
+from ...settings import Code
 from .command import Command, command_for
-from .form import Field, form, settings_of
-from .frames import Curves, Frame, Progress, Report
+from .form import Field, form
+from .frames import Curves, Frame, Progress, Report, Saved
 from .history import MAX_BYTES
 from .learning import Learning
-from .leg import LENGTH, NO_CURVE, REGRET, Leg, Process, next_leg, whole_curve
-from .sweeping import PLANNERS, Sweeping
-from .timeline import FAR, Timeline
-from .world import DRAWN, World, checked_world
+from .leg import CHANGED, LENGTH, NO_CURVE, REGRET, WENT_ON, Process, next_leg, whole_curve
+from .origin import Origin
+from .problems import problem_of
+from .timeline import FAR, SEARCH_SECONDS, Timeline
+from .world import checked_world
 
-SEARCH_SECONDS = 1.0  # The longest wait for the end of an episode, or for an update.
 SEEK_SECONDS = 0.25
 
-CHANGED, WENT_ON = "world changed", "more episodes"
-
 _KEPT = "The world changed. It keeps what it has learned, and its settings."
-_REFIT = " They were fitted to other rules; start again to fit them to these."
+_REFIT = " They were fitted to other rules; restart to fit them to these."
 _STRANDED = " The walker's cell is no longer floor, so its episode ends at the next step."
 _STARTED_AGAIN = "The run started again, because {}."
-
-
-class Saved(NamedTuple):
-    folder: Path
-    note: str
 
 
 class LabRun:
@@ -49,10 +37,10 @@ class LabRun:
     Bad settings raise an InputError. A world that cannot be run is a frame's `problem` instead.
     """
 
+    _origin: Origin
     _timeline: Timeline | None  # None until there has been a world that can be run.
     _draft: Maze | None  # A world that cannot be run.
     _report: Report | None
-    _unfitted: Checked
     _planned: int
     _problem: str
     _notice: str
@@ -79,21 +67,26 @@ class LabRun:
     # What there is to see.
 
     @property
+    def agent_name(self) -> str:
+        return self._origin.agent_name
+
+    @property
     def maze(self) -> Maze:
         return self._draft or self._process.leg.world.maze
 
     @property
     def options(self) -> dict[str, object]:
         """As they were given, with the world as it now is."""
-        is_edited = self.maze != self._first_leg.world.maze
-        return _drawn(self._options, self.maze) if is_edited else dict(self._options)
+        origin = self._origin
+        is_edited = self.maze != origin.leg.world.maze
+        return origin.options_on(self.maze) if is_edited else dict(origin.options)
 
     @property
     def progress(self) -> Progress:
         if self._timeline is None:
-            return Progress("step" if self._plan else "sweep", 0, 0, 0, 0, 0, False)
+            return Progress("step" if self._origin.plan else "sweep", 0, 0, 0, 0, 0, False)
         timeline, process = self._timeline, self._process
-        span, episode = (timeline.earliest, timeline.latest), process.x if self._plan else 0
+        span, episode = (timeline.earliest, timeline.latest), process.x if process.planned else 0
         return Progress(
             process.unit, process.position, *span, episode, process.planned, process.finished
         )
@@ -128,8 +121,8 @@ class LabRun:
         return Curves(regret, length, list(self._process.leg.marks))
 
     def form(self) -> list[Field]:
-        given = self._first_leg.settings
-        return form(self._process.settings if self._timeline else self._unfitted, given)
+        settings = self._process.settings if self._timeline else self._origin.unfitted
+        return form(settings, self._origin.leg.settings)
 
     # Moving. Each takes a bounded time, and does nothing while the world cannot be run.
 
@@ -189,7 +182,7 @@ class LabRun:
 
     def go_on(self) -> None:
         """After the planned episodes, add as many again. Schedules then run to the new total."""
-        if self._plan and not self._draft and self._process.finished:
+        if self._origin.plan and not self._draft and self._process.finished:
             leg = self._process.leg
             total = self._process.planned + self._planned
             onward = self._process.carried_to(
@@ -202,13 +195,13 @@ class LabRun:
         if checked_world(maze) == self.maze:
             return
         if self._timeline is None or self._process.position == 0:
-            self._start(_drawn(self._options, maze))
+            self._start(self._origin.options_on(maze))
             return
         process, self._draft = self._process, None
         if maze == process.leg.world.maze:
             self._problem = self._notice = ""
         elif maze.shape != process.leg.world.maze.shape:
-            self._start(_drawn(self._options, maze))
+            self._start(self._origin.options_on(maze))
             self._notice = _STARTED_AGAIN.format("the world has another size")
         else:
             self._adapt(process, maze)
@@ -218,87 +211,60 @@ class LabRun:
     def command(self) -> Command:
         if self._draft:
             return Command("", note="No command can run this world.")
-        leg = self._process.leg
-        if leg.marks:
-            cause = "a change in mid-run" if self._was_changed else "episodes added in mid-run"
-            return Command("", note=f"No command gives the result of {cause}. Start again for one.")
-        command = command_for(self._options)
-        maze, is_plain = leg.world.maze, not getattr(self._process.settings, "compiled", True)
-        if is_plain and (len(maze.starts) > 1 or len(maze.rules.turns()) > 1):
-            note = "Uncompiled, the command draws other starts and slips than the lab does."
-            return command._replace(note=f"{command.note} {note}".strip())
-        return command
+        return command_for(self._origin.options, self._process)
 
     def save(self, out: Path) -> Saved:
         """Into a new folder under `out`."""
-        from .run_folders import save_curves, save_whole
+        from .run_folders import save
 
         if self._timeline is None:
             raise InputError(f"there is nothing to save: {self._problem}")
-        process, timeline = self._process, self._timeline
-        if not (self._plan and isinstance(process, Learning) and process.leg is self._first_leg):
-            note = "It holds the curves, for TensorBoard and compare. It cannot be resumed."
-            return Saved(save_curves(process, self.agent_name, out), note)
-        state = process.state()
-        try:  # A run cannot be resumed from within every agent's episode.
-            if process.is_in_an_episode:
-                process.advance(FAR, time.monotonic() + SEARCH_SECONDS, process.x + 1)
-            folder, episode = save_whole(self._plan, process.recorder, out), process.x
-        finally:
-            timeline.process.restore(state)
-        if episode == process.planned:
-            return Saved(folder, "It is a finished run, as train would have left it.")
-        return Saved(folder, f"It is saved to episode {episode:,}. train --resume finishes it.")
+        return save(self._origin, self._process, out)
 
     @property
     def _process(self) -> Process:
         assert self._timeline is not None
         return self._timeline.process
 
-    @property
-    def _was_changed(self) -> bool:
-        return any(mark.label == CHANGED for mark in self._process.leg.marks)
-
     def _start(self, options: dict[str, object]) -> None:
-        plan, leg, name = _first_leg(options)
-        unfitted = settings_of(plan.agent if plan else name).of(leg.settings, name)
+        origin = Origin.of(options)
         try:
-            process = leg.begin()
+            process = origin.leg.begin()
             process.advance(0, 0)  # It scores the untrained agent.
         except InputError as error:
-            self._timeline, self._draft, self._problem = None, leg.world.maze, _sentence(error)
+            self._timeline, self._draft = None, origin.leg.world.maze
+            self._problem = problem_of(error)
         else:
             self._timeline = Timeline(process, self._history_bytes)
             self._draft, self._problem, self._planned = None, "", process.planned
-        self._options, self._plan, self._first_leg, self.agent_name = options, plan, leg, name
-        self._unfitted, self._report, self._notice = unfitted, None, ""
+        self._origin, self._report, self._notice = origin, None, ""
 
     def _take_up(self, stored: Run) -> None:
         from .run_folders import stored_process
 
         if self._draft:
             raise InputError(self._problem)
-        self._timeline = Timeline(stored_process(stored, self._first_leg), self._history_bytes)
+        self._timeline = Timeline(stored_process(stored, self._origin.leg), self._history_bytes)
         whose = "The first seed of the" if stored.settings["settings"]["seeds"] > 1 else "The"
         self._notice = f"{whose} run {stored.folder.name}. Its steps and visits were not stored."
 
     def _adapt(self, process: Process, maze: Maze) -> None:
-        more = {"episodes": process.planned + self._planned} if self._plan else {}
+        more = {"episodes": process.planned + self._planned} if self._origin.plan else {}
         more = more if process.finished else {}
         try:
             leg = next_leg(process, process.leg.world.edited(maze), CHANGED, **more)
             onward = process.carried_to(leg)
         except InputError as error:
-            self._draft, self._problem, self._notice = maze, _sentence(error), ""
+            self._draft, self._problem, self._notice = maze, problem_of(error), ""
             return
-        notice = _KEPT + _REFIT * (_fitted_to(maze) != _fitted_to(self._first_leg.world.maze))
+        notice = _KEPT + _REFIT * (_fitted_to(maze) != _fitted_to(self._origin.leg.world.maze))
         notice += _STRANDED * (isinstance(onward, Learning) and onward.is_stranded)
         notice += f" It goes on to episode {more['episodes']:,}." if more else ""
         self._take(onward, notice, maze)
 
     def _take(self, onward: Process | None, notice: str, maze: Maze | None = None) -> None:
         if onward is None:
-            self._start(_drawn(self._options, maze or self.maze))
+            self._start(self._origin.options_on(maze or self.maze))
             self._notice = _STARTED_AGAIN.format("the agent's arrays could not be carried over")
             return
         assert self._timeline is not None
@@ -307,43 +273,16 @@ class LabRun:
 
     @contextmanager
     def _moving(self) -> Iterator[Timeline]:
-        """If the agent diverges or its code fails, it goes back to the last good copy."""
+        """If the agent diverges or its code fails, it stops just before the step that does."""
         timeline = self._timeline
         assert timeline is not None
         self._report, self._problem, self._notice = None, "", ""
         try:
             yield timeline
         except Exception as error:
-            self._problem = _sentence(error)
-            timeline.load(timeline.history.before(self._process.position))
-
-
-def _first_leg(options: Mapping[str, object]) -> tuple[Plan | None, Leg, str]:
-    """Also the agent's name. A planner has no plan."""
-    if (name := options["agent"]) in PLANNERS:
-        given = {key: value for key, value in options.items() if key != "agent"}
-        of_maze = {key: given.pop(key) for key in kinds(MazeSettings) if key in given}
-        world = World.of(MazeSettings.of(of_maze, "a maze"))
-        return None, Leg(partial(Sweeping, PLANNERS[str(name)]), world, given), str(name)
-    plan = Plan.of(dict(options))
-    if plan.maze is None or isinstance(plan.maze, SetSettings):
-        raise InputError(f"the lab shows one maze, so it cannot run {plan.label}")
-    if plan.settings.get("seeds", 1) != 1:
-        raise InputError("the lab trains one seed; choose it with --seed")
-    kind = agent_class(plan.agent)
-    leg = Leg(partial(Learning, kind, plan.exact_points), World.of(plan.maze), plan.settings)
-    return plan, leg, stored_name(kind)
-
-
-def _drawn(options: Mapping[str, object], maze: Maze) -> dict[str, object]:
-    """A preset is for its own maze, so it becomes the settings that it stands for."""
-    return {k: v for k, v in with_preset(options).items() if k not in DRAWN} | {"maze": maze}
+            self._problem = problem_of(error)
+            timeline.stop_short_of_failure()
 
 
 def _fitted_to(maze: Maze) -> object:
     return maze.rules.gamma, len(maze.rules.turns())
-
-
-def _sentence(error: Exception) -> str:
-    text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    return f"{text[:1].upper()}{text[1:].removesuffix('.')}."

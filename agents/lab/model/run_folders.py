@@ -1,5 +1,6 @@
 """From the lab to a run folder, and back."""
 
+import time
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -20,12 +21,31 @@ from ...experiment.plan import Plan
 from ...experiment.run import Training, Watcher
 from ...registry import AgentSpec
 from ...settings import Code
-from .frames import Curve
+from .frames import Curve, Saved
 from .learning import Learning
 from .leg import Leg, Process, thinned, whole_curve
+from .origin import Origin
+from .timeline import FAR, SEARCH_SECONDS
 
 
-def save_whole(plan: Plan, recorder: Recorder, out: Path) -> Path:
+def save(origin: Origin, process: Process, out: Path) -> Saved:
+    """The process is left as it was."""
+    if not (origin.plan and isinstance(process, Learning) and process.leg is origin.leg):
+        note = "It holds the curves, for TensorBoard and compare. It cannot be resumed."
+        return Saved(_save_curves(process, origin.agent_name, out), note)
+    state = process.state()
+    try:  # A run cannot be resumed from within every agent's episode.
+        if process.is_in_an_episode:
+            process.advance(FAR, time.monotonic() + SEARCH_SECONDS, process.x + 1)
+        place, episode = _save_whole(origin.plan, process.recorder, out), process.x
+    finally:
+        process.restore(state)
+    if episode == process.planned:
+        return Saved(place, "It is a finished run, as train would have left it.")
+    return Saved(place, f"It is saved to episode {episode:,}. train --resume finishes it.")
+
+
+def _save_whole(plan: Plan, recorder: Recorder, out: Path) -> Path:
     """The folder that `train` would have left, had it stopped here."""
     training = _SoFar(plan, recorder)
     training.settle(new_folder(out, f"lab-{run_name(plan, type(recorder.agent))}"))
@@ -47,7 +67,7 @@ class _SoFar(Training):
             super()._finish()
 
 
-def save_curves(process: Process, name: str, out: Path) -> Path:
+def _save_curves(process: Process, name: str, out: Path) -> Path:
     """Only the curves and the present maze, as an outsider's learner would leave them."""
     rows: dict[int, dict[str, float]] = defaultdict(dict)
     for tag in sorted({*process.leg.earlier, *process.tags()}):

@@ -10,6 +10,8 @@ from .leg import Process
 
 FAR = 2**61  # A position that no run reaches.
 
+SEARCH_SECONDS = 1.0  # The longest wait for the end of an episode, an update or a failure.
+
 _COPY_SECONDS = 0.015  # The most training between copies, unless copying itself is slow.
 
 
@@ -93,6 +95,20 @@ class Timeline:
             unchanged, changed = (unchanged, trial) if has_changed() else (trial, changed)
             trial = (unchanged + changed) // 2
         return changed
+
+    def stop_short_of_failure(self) -> None:
+        """A step has raised and spoiled the process. Replay to the one before it, by halving."""
+        self.load(self.history.before(self.process.position))
+        deadline, stride, growth = time.monotonic() + SEARCH_SECONDS, 1, 2
+        while stride and not self.process.finished and time.monotonic() < deadline:
+            good = self.process.position
+            try:
+                self.forward(good + stride, deadline)
+            except Exception:
+                self.load(self.history.before(good))
+                self.forward(good, math.inf)
+                growth = 0
+            stride = stride * growth or stride // 2
 
     def load(self, copy: Copy) -> None:
         if copy.leg is not self.process.leg:

@@ -96,7 +96,7 @@ def test_a_planners_equations_give_its_new_value(agent):
     for _ in range(8):
         run.step()
         frame = run.frame()
-        (of_action, _), (of_cell, cell) = frame.report.equations
+        (of_cell, cell), (of_action, _) = frame.report.equations
         assert_adds_up(of_action)
         assert evaluated(of_cell) == pytest.approx(frame.values.learned[cell], rel=1e-4)
 

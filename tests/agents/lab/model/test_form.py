@@ -14,7 +14,7 @@ def test_the_form_has_the_values_in_force():
     fields = {field.name: field for field in run.form()}
     assert (fields["alpha"].value, fields["alpha"].given, fields["alpha"].high) == (1.0, False, 1)
     assert (fields["planning_steps"].value, fields["planning_steps"].given) == (9, True)
-    assert fields["defaults"].choices == ("sources", "fitted") and fields["epsilon"].optional
+    assert fields["defaults"].choices == ("sources", "fitted")
     again = checked_options("dyna-q", {name: field.value for name, field in fields.items()})
     assert again["episodes"] == run.progress.episodes
 

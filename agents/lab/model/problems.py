@@ -1,0 +1,34 @@
+"""Say what went wrong, and where in the user's own code."""
+
+import sysconfig
+import traceback
+from pathlib import Path
+
+import maze_gym
+from maze_gym import InputError
+
+_NOT_THE_USERS = [
+    Path(folder).resolve()
+    for folder in (
+        *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+        Path(maze_gym.__file__).parent,
+        Path(__file__).parents[2],
+    )
+]
+
+
+def problem_of(error: BaseException) -> str:
+    """As a sentence."""
+    text = str(error) if isinstance(error, InputError) else _placed(error)
+    return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
+
+
+def _placed(error: BaseException) -> str:
+    text = f"{type(error).__name__}: {error}".removesuffix(": ").removesuffix(".")
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if _is_the_users(Path(frame.filename))]
+    return f"{text} ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else text
+
+
+def _is_the_users(file: Path) -> bool:
+    return file.is_file() and not any(map(file.resolve().is_relative_to, _NOT_THE_USERS))

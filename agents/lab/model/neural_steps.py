@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 _COLLECTING = "It is collecting a batch. Its numbers change only at an update."
-_UPDATED = "It updated its weights, which moves its numbers in every cell."
+_UPDATED = "It updated its weights, which can move its numbers in every cell."
 
 
 class NeuralSteps:

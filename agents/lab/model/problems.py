@@ -7,14 +7,9 @@ from pathlib import Path
 import maze_gym
 from maze_gym import InputError
 
-_NOT_THE_USERS = [
-    Path(folder).resolve()
-    for folder in (
-        *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
-        Path(maze_gym.__file__).parent,
-        Path(__file__).parents[2],
-    )
-]
+_LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+_OURS = [Path(maze_gym.__file__).parent, Path(__file__).parents[2]]
+_NOT_THE_USERS = [folder.resolve() for folder in _LIBRARIES + _OURS]
 
 
 def problem_of(error: BaseException) -> str:

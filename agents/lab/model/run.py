@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -25,9 +26,10 @@ from .world import checked_world
 
 SEEK_SECONDS = 0.25
 
-_KEPT = "The world changed. It keeps what it has learned, and its settings."
+_KEPT = "The world changed. The agent keeps what it has learned, and its settings."
 _REFIT = " They were fitted to other rules; restart to fit them to these."
 _STRANDED = " The walker's cell is no longer floor, so its episode ends at the next step."
+_FORGOTTEN = "The later steps are forgotten, unless you undo this now."
 _STARTED_AGAIN = "The run started again, because {}."
 
 
@@ -190,21 +192,27 @@ class LabRun:
             )
             self._take(onward, f"It goes on to episode {total:,}, and its schedules run to there.")
 
+    def bookmark(self) -> Callable[[], None]:
+        """A function that takes back later changes of the world, if the run has not moved since."""
+        timeline = self._timeline and self._timeline.forked()
+        return partial(vars(self).update, vars(self) | {"_timeline": timeline, "_notice": ""})
+
     def change_world(self, maze: Maze) -> None:
         """`maze` has all its rules inside. What had followed this position is forgotten."""
         if checked_world(maze) == self.maze:
             return
+        latest = self.progress.latest
         if self._timeline is None or self._process.position == 0:
             self._start(self._origin.options_on(maze))
-            return
-        process, self._draft = self._process, None
-        if maze == process.leg.world.maze:
-            self._problem = self._notice = ""
-        elif maze.shape != process.leg.world.maze.shape:
+        elif maze == self._process.leg.world.maze:
+            self._draft, self._problem, self._notice = None, "", ""
+        elif maze.shape != self._process.leg.world.maze.shape:
             self._start(self._origin.options_on(maze))
             self._notice = _STARTED_AGAIN.format("the world has another size")
         else:
-            self._adapt(process, maze)
+            self._adapt(self._process, maze)
+        if self.progress.latest < latest:
+            self._notice = f"{self._notice} {_FORGOTTEN}".strip()
 
     # Taking it elsewhere.
 
@@ -249,8 +257,8 @@ class LabRun:
         self._notice = f"{whose} run {stored.folder.name}. Its steps and visits were not stored."
 
     def _adapt(self, process: Process, maze: Maze) -> None:
-        more = {"episodes": process.planned + self._planned} if self._origin.plan else {}
-        more = more if process.finished else {}
+        is_over = process.finished and process.planned
+        more = {"episodes": process.planned + self._planned} if is_over else {}
         try:
             leg = next_leg(process, process.leg.world.edited(maze), CHANGED, **more)
             onward = process.carried_to(leg)
@@ -269,7 +277,7 @@ class LabRun:
             return
         assert self._timeline is not None
         self._timeline.begin_leg(onward)
-        self._report, self._problem, self._notice = None, "", notice
+        self._draft, self._report, self._problem, self._notice = None, None, "", notice
 
     @contextmanager
     def _moving(self) -> Iterator[Timeline]:

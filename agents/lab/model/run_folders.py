@@ -31,7 +31,7 @@ from .timeline import FAR, SEARCH_SECONDS
 def save(origin: Origin, process: Process, out: Path) -> Saved:
     """The process is left as it was."""
     if not (origin.plan and isinstance(process, Learning) and process.leg is origin.leg):
-        note = "It holds the curves, for TensorBoard and compare. It cannot be resumed."
+        note = "It holds the curves, for TensorBoard and compare. It cannot be resumed or opened."
         return Saved(_save_curves(process, origin.agent_name, out), note)
     state = process.state()
     try:  # A run cannot be resumed from within every agent's episode.

@@ -3,6 +3,8 @@
 import math
 import time
 from collections.abc import Callable
+from copy import copy as shallow_copy
+from typing import Self
 
 from .frames import Report
 from .history import MAX_BYTES, Copy, History
@@ -24,6 +26,13 @@ class Timeline:
     def begin_leg(self, process: Process) -> None:
         self.process, self.latest, self._unsaved_seconds = process, process.position, 0.0
         self.history.begin_leg(process.position, process.leg, process.state())
+
+    def forked(self) -> Self:
+        """It stays as this one is now when this one begins a leg. They share the process."""
+        other = shallow_copy(self)
+        other.history = shallow_copy(self.history)
+        other.history.copies = list(self.history.copies)
+        return other
 
     @property
     def earliest(self) -> int:

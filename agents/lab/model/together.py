@@ -22,12 +22,25 @@ class _Start(NamedTuple):
     positions: list[int]
 
 
+class _Unchanged(NamedTuple):
+    """How things stood before the world was changed. It holds until the runs move."""
+
+    maze: Maze
+    clock: int
+    starts: list[_Start]
+    bookmarks: list[Callable[[], None]]
+
+
 class Together:
     """It has a `LabRun`'s moves. Its positions are those of a clock that the runs share."""
+
+    _clock: int
+    _starts: list[_Start]
 
     def __init__(self, runs: Sequence[LabRun]) -> None:
         self.runs = list(runs)
         self._stride = 1  # How many steps all the runs can take in a part of one `play`.
+        self._unchanged: _Unchanged | None = None
         self._reset()
 
     @property
@@ -79,7 +92,16 @@ class Together:
                 return
 
     def change_world(self, maze: Maze) -> None:
-        """If one has to start again, they all do."""
+        """If one has to start again, they all do. Changing straight back loses nothing."""
+        self._unchanged = self._unchanged or _Unchanged(
+            self.runs[0].maze, self._clock, self._starts, [run.bookmark() for run in self.runs]
+        )
+        if maze == self._unchanged.maze:
+            _, self._clock, self._starts, bookmarks = self._unchanged
+            self._unchanged = None
+            for go_back in bookmarks:
+                go_back()
+            return
         had_begun, is_change = self._begun(), maze != self.runs[0].maze
         for run in self.runs:
             run.change_world(maze)
@@ -93,11 +115,13 @@ class Together:
 
     def go_on(self) -> None:
         if self.progress.finished:
+            self._unchanged = None
             for run in self.runs:
                 run.go_on()
             self._set_off()
 
     def restart(self) -> None:
+        self._unchanged = None
         for run in self.runs:
             run.restart()
         self._reset()
@@ -135,6 +159,7 @@ class Together:
 
     def _settle(self, clock: int) -> None:
         """The clock goes with the run that came nearest."""
+        self._unchanged = None
         self._clock = max(clock - min(self._lags(clock)), 0)
 
     def _lead(self, move: Callable[[LabRun], None]) -> None:

@@ -13,7 +13,9 @@ const COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
 /** @param {Frame} frame */
 export function showCharts({ sides }) {
   byId("length-figure").hidden = sides.every((side) => side.progress.unit === "sweep");
-  const units = new Set(sides.map((side) => (side.progress.episodes ? "episodes" : "sweeps")));
+  const units = new Set(
+    sides.map((side) => (side.progress.unit === "step" ? "episodes" : "sweeps")),
+  );
   const unit = [...units].join(" or ");
   for (const name of /** @type {const} */ (["regret", "length"])) {
     const curves = sides.map((side) => side.curves[name]);

@@ -26,7 +26,7 @@ export class Fields {
       this.#note.hidden = true;
       this.box.replaceChildren(...fields.map((field) => this.#labelled(field)), this.#note);
     }
-    for (const { name, text, given } of fields) {
+    for (const { name, help, text, given } of fields) {
       const input = this.#inputs.get(name);
       if (!input) continue;
       const hasFocus = input === document.activeElement;
@@ -38,7 +38,8 @@ export class Fields {
       else {
         // The user may already be typing in the next field.
         const isTyping = hasFocus && input.value !== input.defaultValue;
-        input.placeholder = (!given && text) || "default";
+        // A default that is no number, such as a falling ε, is told only by the help.
+        input.placeholder = (!given && text) || /\(default: (.*)\)$/.exec(help)?.[1] || "default";
         input.defaultValue = given ? text : "";
         if (!isTyping) input.value = input.defaultValue;
       }

@@ -44,9 +44,10 @@ export function showLook(frame) {
     const share = stretch(value - low) / stretch(high - low) || 0;
     return shades[Math.round(Math.min(Math.max(share, 0), 1) * (SHADES - 1))];
   };
-  const wholeDigits = Math.ceil(Math.log10(Math.max(-low, high)));
+  const widest = Math.max(-low, high);
   /** @type {Look["text"]} */
   const text = (value, digits) => {
+    const wholeDigits = Math.ceil(Math.log10(Math.max(widest, Math.abs(value))));
     if (!(Math.abs(value) < 1e4) || wholeDigits < -1) return number(value, 2);
     const fixed = value.toFixed(layer === "visits" ? 0 : Math.max(digits - wholeDigits, 0));
     return value === 0 ? "0" : fixed.replace("-", "−");

@@ -4,7 +4,10 @@ import { byId, write } from "./dom.js";
 import { sentence } from "./wording.js";
 
 const NOTICE_MILLISECONDS = 7000;
-const PATIENCE_MILLISECONDS = 400;
+const WAITS = /** @type {const} */ ([
+  [400, "Working…"],
+  [1200, "Working… An agent is compiled the first time it runs."],
+]);
 
 const box = byId("message");
 let fading = 0;
@@ -32,9 +35,9 @@ export function say(text, isError = false) {
 
 /** @template Result @param {Promise<Result>} work */
 export async function sayingIfSlow(work) {
-  const timer = setTimeout(() => write(byId("busy"), "Working…"), PATIENCE_MILLISECONDS);
+  const timers = WAITS.map(([delay, text]) => setTimeout(() => write(byId("busy"), text), delay));
   const result = await work;
-  clearTimeout(timer);
+  timers.forEach(clearTimeout);
   write(byId("busy"), "");
   return result;
 }

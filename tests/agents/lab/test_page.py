@@ -117,6 +117,7 @@ def test_the_first_screen_fits_and_plays_to_the_optimum(visit, expect):
 
 def test_the_first_update_shows_the_numbers_that_a_student_would_work_out(visit, expect):
     page = visit()
+    expect(page.get_by_label("Exploration ε")).to_have_attribute("placeholder", re.compile("falls"))
     enter(page, "Step size α", "0.25")
     press(page, "Update")
     expect(page.locator(".report h2")).to_contain_text("In (3, 3) it chose right, came to (3, 4)")
@@ -257,7 +258,7 @@ def test_a_dropped_files_name_and_an_agents_error_stay_text(visit, expect):
     page.get_by_text("More settings").click()
     enter(page, "Seed", "13")
     press(page, "Play")
-    expect(page.get_by_text("RuntimeError: <b>unlucky</b>")).to_be_visible()
+    expect(page.get_by_text("RuntimeError: <b>unlucky</b> (mine.py, line 7)")).to_be_visible()
     enter(page, "Seed", "1")
     press(page, "Episode")
     expect(page.locator(".report h2")).to_contain_text("reached the goal")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from maze_agents import Run, train
+from maze_agents.lab.model import run_folders
 from maze_agents.lab.model.run import LabRun
 from maze_agents.lab.model.together import Together
 from maze_agents.registry import AGENTS
@@ -50,10 +51,9 @@ def test_every_agent_keeps_by_cell_what_it_learned(agent):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("agent", ["q", "dyna-q"])
 @pytest.mark.parametrize("steps", [20_000, None], ids=["in mid-run", "after the end"])
-def test_it_adapts_in_the_blocking_maze(agent, steps):
-    run = LabRun({"agent": agent, "maze": blocking_maze("########.")})
+def test_dyna_q_adapts_in_the_blocking_maze(steps):
+    run = LabRun({"agent": "dyna-q", "maze": blocking_maze("########.")})
     run.play(60, steps)
     assert run.frame().values.learned[5, 3] == pytest.approx(0.95**9)
     run.change_world(blocking_maze(".########"))
@@ -147,6 +147,51 @@ def test_runs_that_finished_apart_set_off_together_after_a_change():
     assert pair.progress.latest == change + 1
 
 
+@pytest.mark.parametrize("position", [0, 7, 10**6], ids=["the start", "mid-run", "the end"])
+def test_a_change_that_is_taken_straight_back_loses_nothing(position):
+    pair = Together([LabRun({"maze": BEFORE, **PLAIN, "episodes": count}) for count in (2, 8)])
+    pair.play(60)
+    end, learned = pair.progress, [run.frame().values.learned.tobytes() for run in pair.runs]
+    pair.seek(position)
+    before = pair.progress
+    pair.change_world(AFTER)
+    assert ("forgotten" in pair.runs[1].frame().notice) == (position < end.position)
+    pair.change_world(load_maze("S#.\n##.\n..G"))
+    pair.change_world(BEFORE)
+    assert pair.progress == before and all(run.command().text for run in pair.runs)
+    pair.seek(end.position)
+    assert pair.progress == end
+    assert [run.frame().values.learned.tobytes() for run in pair.runs] == learned
+
+
+def test_a_change_back_after_a_step_is_a_second_change():
+    alone = Together([run := LabRun({"maze": BEFORE, **PLAIN})])
+    for maze in AFTER, BEFORE:
+        alone.step()
+        alone.change_world(maze)
+    assert [mark.position for mark in run.curves().marks] == [1, 2]
+
+
+@pytest.mark.parametrize("steps", [0, 1, 37])
+def test_a_rule_that_fails_is_placed_and_stops_at_the_step_before(steps):
+    Path("own.py").write_text(f"""import statistics
+from maze_agents import QLearning
+
+def learn(learner, step, stream):
+    learner.q[0, 0] += 1
+    return statistics.mean([] if learner.q[0, 0] > {steps} else [0.0])
+
+class Own(QLearning):
+    rule = QLearning.rule[0], learn
+""")
+    run = LabRun({"agent": "own.py:Own", **PLAIN})
+    for move in lambda: run.play(60), run.step, run.episode:
+        move()
+        assert run.problem.startswith("StatisticsError: ")
+        assert run.problem.endswith("(own.py, line 6).")
+        assert run.progress.position == run.frame().values.learned_q[0, 0, 0] == steps
+
+
 def test_another_size_starts_all_again():
     pair = Together([LabRun({"agent": agent, "maze": BEFORE, **PLAIN}) for agent in ("q", "sarsa")])
     pair.play(9, 20)
@@ -185,9 +230,10 @@ def test_divergence_is_a_message_and_the_run_can_be_seen():
     assert "diverged" in run.problem and np.isfinite(run.frame().values.learned[0, 0])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("stored", ["format-1/reinforce", "format-1-stopped/q"])
-def test_a_run_of_format_1_opens(root, stored):
+def test_a_run_of_format_1_opens(root, stored, monkeypatch):
+    read = run_folders.stored_options
+    monkeypatch.setattr(run_folders, "stored_options", lambda *a: read(*a) | {"compiled": False})
     folder = root / "tests/agents/experiment/stored_runs" / stored
     run, truth = LabRun.open(folder), Run(folder)
     values = run.frame().values

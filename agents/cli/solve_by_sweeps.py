@@ -74,7 +74,8 @@ def solve_by_sweeps(parsed: Namespace, env: Env, exact: Solution, out: Path | No
     name = parsed.method.replace("-", " ").capitalize()
     print(f"{name} settled after {counted(last.number, 'sweep')}.")
     print(f"Value of the start, at γ = {exact.gamma}: {value:.7g}")
-    print(f"No state's value is more than {gap:.1g} from the exact one.")
+    near = f"No state's value is more than {gap:.1g} from the exact one."
+    print(near if gap else "Every state's value is the exact one.")
     if wrong := int(((last.policy > 0) & ~exact.optimal_actions).any(axis=1).sum()):
         print(f"In {counted(wrong, 'state')}, values are too alike to single out a best action.")
 

@@ -15,7 +15,9 @@ def refuse_for_one_maze(options: SetOptions) -> None:
     if unknown := options.keys() - SetOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if options:
-        raise InputError(f"{min(options)}= is for a MazeSet or Mazes-v0, not for one maze")
+        raise InputError(
+            f"{min(options)}= is for a MazeSet, or for Mazes-v0 from gymnasium.make or make_vec"
+        )
 
 
 def refuse_for_sets(**options: object) -> None:

@@ -177,7 +177,12 @@ class DeepEngine(Engine[SettingsType]):
     def in_stack(self, behaviour: Behaviour, stack: MazeStack, view: View, index: int) -> Floats:
         wanted, shape = self.task.spaces.shape, view.space.shape
         fits = isinstance(view, Grid) if self.takes_any_size else shape == wanted
-        if not (fits and isinstance(next(iter(self.networks.values())), SceneNetwork)):
+        if not isinstance(next(iter(self.networks.values())), SceneNetwork):
+            raise InputError(
+                "this agent does not see the maze, so it cannot act in others; train it with the "
+                'observation "grid", "local" or "pixels"'
+            )
+        if not fits:
             raise InputError(f"this agent takes observations of shape {wanted}, not {shape}")
         seed = range(self.settings.seeds)[index]
         with looking_at(Scene(stack, view)):

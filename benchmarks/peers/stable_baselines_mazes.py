@@ -2,7 +2,9 @@
 
 Usage: python stable_baselines_mazes.py SEED SHARE SECONDS [SETTINGS_AS_JSON]
 
-It stops at that share or after those seconds. Imports and scoring are not on its clock.
+It stops at that share or after those seconds. Imports and scoring are not on its clock. The
+settings are the best of nine that were each given a minute, varying the depth, the width, the
+batches, the epochs, the step size and the entropy bonus.
 """
 
 import json
@@ -44,7 +46,7 @@ def make(split):
 
 seed, share, allowed = int(sys.argv[1]), float(sys.argv[2]), float(sys.argv[3])
 settings = {"channels": 16, "layers": 6, "threads": 2, "copies": 256, "n_steps": 16}
-settings |= {"batch_size": 256, "n_epochs": 1, "learning_rate": 0.001, "ent_coef": 0.01}
+settings |= {"batch_size": 256, "n_epochs": 1, "learning_rate": 0.004, "ent_coef": 0.05}
 settings |= {"gamma": 0.9, "gae_lambda": 0.8} | json.loads("".join(sys.argv[4:]) or "{}")
 torch.set_num_threads(settings.pop("threads"))
 model = PPO(

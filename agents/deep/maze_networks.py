@@ -9,6 +9,8 @@ from functools import reduce
 import torch
 from torch import Tensor, nn
 
+from maze_gym.views import PLANES
+
 _DIRECTIONS = 4  # Up, right, down and left. The first planes are the walls, in that order.
 _CHANNELS = 8
 _STEP = 0.125  # What a message loses with each cell that it passes, as a logarithm.
@@ -77,7 +79,7 @@ class Recurrent(nn.Module):
 
 
 class Planner(Recurrent):
-    """The same, but told what a wall does: a gate is open exactly where there is no wall."""
+    """The same, but told what a wall does: only walls and traps shut its gates."""
 
     def make_gates(self, inputs: int) -> nn.Module:
         return OpenWalls()
@@ -101,7 +103,8 @@ class Valves(nn.Conv2d):
 
 class OpenWalls(nn.Module):
     def forward(self, planes: Tensor) -> Tensor:
-        return planes[:, :_DIRECTIONS] * _SILENCE
+        walls, traps = planes[:, :_DIRECTIONS], planes[:, [PLANES.index("trap")]]
+        return walls.maximum(traps) * _SILENCE
 
 
 def blocks(planes: Tensor) -> Tensor:

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from maze_agents.deep.maze_networks import Conv, Planner, Recurrent
-from maze_gym import MazeEnv, load_maze, solve
+from maze_gym import Action, MazeEnv, load_maze, solve
 from maze_gym.sets.stack import MazeStack
 from maze_gym.views import planes
 
@@ -57,6 +57,13 @@ def test_padding_with_blocks_changes_nothing(kind):
     network = kind(6, 4)
     padded = network(planes_of("wilson:4x5", "dfs:9x8"))[:1, :, :4, :5]
     torch.testing.assert_close(padded, network(planes_of("wilson:4x5")))
+
+
+def test_the_planner_goes_round_a_trap():
+    seen = planes_of("SHG\nFFF")
+    with torch.no_grad():
+        chosen = set_by_hand(Planner(6, 4))(seen)[0].argmax(dim=0)
+    assert chosen[0, 0] == Action.DOWN and chosen[1, 1] == Action.RIGHT
 
 
 def test_the_plain_network_sees_five_cells():

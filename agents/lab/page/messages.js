@@ -6,7 +6,7 @@ import { sentence } from "./wording.js";
 const NOTICE_MILLISECONDS = 7000;
 const WAITS = /** @type {const} */ ([
   [400, "Working…"],
-  [1200, "Working… An agent is compiled the first time it runs."],
+  [1200, "Working… An agent compiles on its first use."],
 ]);
 
 const box = byId("message");

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from collections import defaultdict
@@ -15,6 +16,8 @@ import maze_gym
 from maze_agents.cli import main
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+# A shell starts background jobs with Ctrl-C ignored, which the tests and their children inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile(
     "repeatable",
     derandomize=True,

@@ -96,4 +96,4 @@ def test_ctrl_c_ends_it_quietly(program):
                 assert b"<title>maze-gym lab" in page.read()
         finally:
             lab.send_signal(signal.SIGINT)
-        assert (lab.stderr.read(), lab.wait()) == ("", 130)
+        assert (lab.communicate(timeout=60)[1], lab.returncode) == ("", 130)

@@ -21,7 +21,7 @@ from tabulate import tabulate
 HERE = Path(__file__).resolve().parent
 COMMAND = [str(Path(sys.executable).with_name("maze-gym"))]
 SEEDS, SHARE, HANDICAP = range(5), 0.9, 20
-TRAINING = ["reinforce", "reinforce --network planner", "reinforce --network conv", "ppo"]
+TRAINING = ["reinforce", "reinforce --network planner", "ppo"]
 
 
 def output_of(*command):

@@ -47,6 +47,7 @@ def test_sees_through_a_ufunc_and_into_a_named_tuple():
         assert compiled(scope["outer"])(10) == expected
 
 
+@pytest.mark.slow
 def test_a_cache_file_that_was_cut_off_is_compiled_again(tmp_path, python):
     script = "from maze_gym._jit.compiling import compiled; print(compiled(lambda x: x + 1)(1))"
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}

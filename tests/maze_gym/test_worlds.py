@@ -217,6 +217,7 @@ def mean_return_of_random_actions(env):
     return maze_agents.learning_curves(agent, 1)["episode/discounted_return"][1:].mean()
 
 
+@pytest.mark.slow
 def test_the_compiled_loop_earns_the_exact_value():
     env = make(**EVERYTHING)
     assert mean_return_of_random_actions(env) == pytest.approx(at_random(env).value, abs=0.03)

@@ -30,12 +30,14 @@ def rarely_past_the_end(learner, step, stream):
 
 
 @pytest.mark.parametrize("learn", [swapped, rarely_past_the_end])
+@pytest.mark.slow
 def test_an_index_out_of_bounds_names_its_line(learn):
     line = inspect.getsourcelines(learn)[1] + 1
     with pytest.raises(InputError, match=rf"test_users_rules.py, line {line} \(learner.q\["):
         agent_with(learn)("Maze16-v0", seeds=5).train()
 
 
+@pytest.mark.slow
 def test_a_short_array_is_caught_even_in_our_own_functions():
     class Short(QLearning):
         def memory(self, states, actions):
@@ -62,6 +64,7 @@ def wordy(learner, step, stream):
 
 
 @both_loops
+@pytest.mark.slow
 def test_every_setting_reaches_the_learner_and_every_signal_is_logged(compiled):
     kind = agent_with(wordy, Settings=WordySettings, signals=("first", "second"))
     curves = learning_curves(kind("Maze16-v0", target="high", episodes=3, compiled=compiled))
@@ -92,6 +95,7 @@ def is_odd(n):
     return False if n == 0 else is_even(n - 1)
 
 
+@pytest.mark.slow
 def test_functions_that_call_each_other():
     kind = agent_with(lambda learner, step, stream: is_even(step.episode))
     assert learning_curves(kind("Maze16-v0", episodes=3))["agent/td_error"][1:].tolist() == [

@@ -52,6 +52,7 @@ def test_a_frozen_copy_cannot_overwrite_a_network():
         DQN("Maze16-v0").q.frozen_copy("q")
 
 
+@pytest.mark.slow
 def test_training_in_parts_rounds_as_one_run_does():
     """Enough seeds for the other form of tanh, until some of them have finished."""
     whole, parts = (DQN("Maze16-v0", seeds=30, episodes=8) for _ in range(2))

@@ -33,6 +33,7 @@ def log(folder, solved_from=20):
             board.scalars(episode, values)
 
 
+@pytest.mark.slow
 def test_compare_ranks_within_a_maze_and_gives_each_a_panel(cli):
     for name, goal, episodes in [("a", None, 1), ("b", None, 100), ("c", (1, 0), 20)]:
         train(name=name, goal=goal, episodes=episodes, seeds=3, exact_points=3, defaults="sources")

@@ -63,6 +63,7 @@ def test_a_failing_trial_loses_nothing_and_a_resume_skips_finished_trials(cli):
     assert (last / "summary.json").stat().st_mtime_ns == written
 
 
+@pytest.mark.slow
 def test_a_trial_that_kills_its_worker_loses_no_other(cli):
     Path("mine.py").write_text(
         "import os, maze_agents\n"

@@ -24,6 +24,7 @@ def maze(layout, **options):
         (SoftmaxPolicyGradient, "dyna", {"goal_reward": 50}),
     ],
 )
+@pytest.mark.slow
 def test_fitted_defaults_solve(kind, layout, options):
     agent = kind(maze(layout, **options), seeds=10)
     assert learning_curves(agent, 1)["exact/solved"][-1] >= 0.9

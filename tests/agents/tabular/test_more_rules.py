@@ -147,6 +147,7 @@ def test_the_slides_quirks_reach_the_end_of_an_episode():
 
 
 @each_rule
+@pytest.mark.slow
 def test_a_thousand_seeds_find_the_shortest_path(kind, env):
     actions, states = kind(env, seeds=1000).train().tables().argmax(axis=2), np.zeros(1000, int)
     for _ in range(7):

@@ -153,6 +153,7 @@ def test_planning_speeds_up_the_dyna_maze():
     assert 20 <= needed[0] <= 35 and 4 <= needed[1] <= 7 and 2 <= needed[2] <= 3
 
 
+@pytest.mark.slow
 def test_sarsa_earns_more_on_the_cliff_yet_q_learning_finds_the_best_path():
     """Example 6.6."""
     env, earned, steps = gymnasium.make("CliffWalking-v1"), {}, {}

@@ -70,6 +70,7 @@ def test_a_fault_that_hides_another_is_said_to(corpus):
     assert "bootstraps-from-reset would hide" in hidden.unchecked["learns-reset-step"]
 
 
+@pytest.mark.slow
 def test_monte_carlo_returns_are_told_from_a_missing_bootstrap(corpus):
     budget = {"steps": 20_000}
     monte_carlo = diagnose(corpus.reinforce, budget, style="baseline")

@@ -2,6 +2,8 @@ import os
 import sys
 from types import ModuleType
 
+import pytest
+
 from maze_gym._jit.compiling import compiled
 
 

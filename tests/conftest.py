@@ -55,7 +55,10 @@ def cli(capsys):
             for word in (part.split() if isinstance(part, str) else [str(part)])
         ]
         code = main(words)
-        return SimpleNamespace(code=code, **capsys.readouterr()._asdict())
+        out, err = capsys.readouterr()
+        # Whether this is said depends on which tests happened to run first.
+        err = err.replace("Compiling for first use; this takes a few seconds.\n", "")
+        return SimpleNamespace(code=code, out=out, err=err)
 
     return run
 

@@ -9,9 +9,13 @@ from maze_gym.arrays import Array
 from .tally import DISCOUNT, DISCOUNTED_RETURN, DISCOUNTED_REWARD, SIGNAL_SUMS
 
 
-def upgraded_settings(settings: Mapping[str, object], version: int) -> dict[str, object]:
-    """Format 1 had only the plain algorithms."""
-    return {**settings, "defaults": "sources"} if version == 1 else dict(settings)
+def upgraded_settings(
+    settings: Mapping[str, object], version: int, on_maze: bool
+) -> dict[str, object]:
+    """Format 1 had only the plain algorithms, and a compiled loop only for mazes."""
+    if version == 1:
+        return {**settings, "defaults": "sources", "compiled": settings["compiled"] and on_maze}
+    return dict(settings)
 
 
 def upgraded_arrays(

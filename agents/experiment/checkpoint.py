@@ -18,6 +18,7 @@ from .._engine.storage import arrays_of, restore
 from ..agent import Agent
 from ..registry import AgentSpec, settings_to_store, stored_class, stored_name, stored_settings
 from ..settings import Code
+from .env_settings import is_maze
 from .files import FORMAT_VERSION, reading, replacing, versioned
 from .held_files import newest
 
@@ -83,7 +84,7 @@ def load(
     with reading(checkpoint.path):
         header = checkpoint.header
         name, spaces = header["agent"], Spaces.stored(header["spaces"])
-        settings = upgraded_settings(header["settings"], header["format_version"])
+        settings = upgraded_settings(header["settings"], header["format_version"], is_maze(env))
     kind = stored_class(name, agent)
     loaded = kind(spaces if env is None else env, **stored_settings(settings, network))
     is_alike = loaded.task.spaces._replace(shape=spaces.shape) == spaces

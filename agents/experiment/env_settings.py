@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium
 
-from maze_gym import InputError, Maze, load_maze
+from maze_gym import InputError, Maze, MazeEnv, load_maze
 from maze_gym.built_in import NAMED_MAZES
 from maze_gym.formats import LegendSource, MazeSource, is_file
 from maze_gym.maze import Places
@@ -135,6 +135,11 @@ def load_mazes(sources: Sequence[str], legend: LegendSource | None) -> list[Maze
 
 def is_ours(env: object) -> bool:
     return env is None or (isinstance(env, str) and env.removeprefix("maze_gym:") in _OUR_IDS)
+
+
+def is_maze(env: object) -> bool:
+    """Of an env's id, or of the env itself."""
+    return is_ours(env) or isinstance(getattr(env, "unwrapped", None), MazeEnv)
 
 
 def imports_code(env: object) -> bool:

@@ -22,7 +22,7 @@ from ..registry import (
 )
 from ..settings import Code, kinds
 from ..slides import with_preset
-from .env_settings import OBJECT, MazeSettings, imports_code, is_ours, label_of, make_other
+from .env_settings import OBJECT, MazeSettings, imports_code, is_maze, is_ours, label_of, make_other
 from .set_settings import OF_SETS, PLACINGS, SetSettings, placing
 
 _LIBRARIES = "maze-gym", "gymnasium", "numba", "numpy", "scipy", "tensorboard", "torch"
@@ -80,7 +80,8 @@ class Plan:
         network: Code | None = None,
     ) -> "Plan":
         """The last three are the caller's, for runs whose own would have to be imported."""
-        settings = upgraded_settings(stored["settings"], stored["format_version"])
+        on_maze = stored["maze"] is not None or is_maze(env or stored["label"])
+        settings = upgraded_settings(stored["settings"], stored["format_version"], on_maze)
         options = {**stored_settings(settings, network), "exact_points": stored["exact_points"]}
         options["agent"] = stored_class(stored["agent"], agent)
         if stored["maze"] is not None:

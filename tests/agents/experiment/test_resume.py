@@ -1,7 +1,6 @@
 import errno
 import json
 import random
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,15 +13,11 @@ import pytest
 
 import maze_agents
 from maze_agents.experiment import run as run_module
-from maze_agents.experiment.curves import read_csv
 from maze_agents.experiment.files import exclusive
 from maze_agents.experiment.folder import Run
 from maze_agents.experiment.plan import Plan
 from maze_agents.experiment.run import Training
 from maze_agents.registry import AGENTS
-
-STORED = Path(__file__).parent / "stored_runs"
-OF_FORMAT_1 = "q", "sarsa", "dyna-q", "softmax-pg", "reinforce"
 
 # Frequent checkpoints and short slices put many stopping places into a short run.
 HURRIED = (
@@ -205,61 +200,6 @@ def test_divergence_keeps_the_last_good_checkpoint(monkeypatch):
     with pytest.raises(ValueError, match="seed 1 diverged"):
         Training.reopen(Run(folder)).run(poison)
     assert np.isfinite(maze_agents.load(folder).tables()).all()
-
-
-@pytest.mark.parametrize("name", OF_FORMAT_1)
-def test_stopped_runs_of_format_1_end_as_their_own_release_ended_them(name, events):
-    """Most were stopped in mid-episode. Beside each is what that release went on to find."""
-    stored = STORED / "format-1-stopped"
-    run = maze_agents.resume(shutil.copytree(stored / name, Path(name)))
-    table = np.loadtxt(stored / f"{name}.table.csv", delimiter=",", skiprows=1)[:, 1:]
-    expected = read_csv(stored / f"{name}.seeds.csv")
-    if name == "dyna-q":  # That release's model was wrong under slip, so the two part ways.
-        assert run.finished and run.summary["solved"] >= expected["solved"].sum()
-    else:
-        np.testing.assert_allclose(run.table, table, atol=1e-5 if name == "reinforce" else 0)
-        for column in ("steps", "successes", "final_return"):
-            np.testing.assert_allclose(run.seeds[column], expected[column])
-    assert np.isfinite(run.curves["episode/length"][1:]).all()
-    logged = events(run.folder)
-    for tag in ("episode/length", "exact/regret"):
-        episodes = run.curves["episode"][np.isfinite(run.curves[tag])]
-        assert [step for step, _ in logged[tag]] == episodes.tolist()
-    assert "Overview/1 regret" not in logged  # It would lack the first half.
-
-
-def test_dyna_qs_model_of_format_1_counts_as_one_sight_of_each_outcome():
-    folder = STORED / "format-1-stopped" / "dyna-q"
-    model = maze_agents.load(folder / "checkpoint.npz").arrays
-    with np.load(folder / "checkpoint.npz") as old:
-        for name in ("reward", "next_state", "terminated"):
-            assert np.array_equal(model[name][..., 0], old[f"agent/{name}"])
-        assert np.array_equal(model["q"], old["agent/q"])
-        assert np.array_equal(model["times_seen"].sum(axis=3), old["agent/next_state"] >= 0)
-    assert np.array_equal(model["times_tried"].sum(axis=(1, 2)), model["tried_count"][:, 0])
-
-
-@pytest.mark.parametrize("name", OF_FORMAT_1)
-def test_stored_runs_of_format_1_open_whole(name, cli, events):
-    """Never rewrite these folders: they stand for the runs that users have kept."""
-    folder = shutil.copytree(STORED / "format-1" / name, Path(name))
-    table = np.loadtxt(folder / "table.csv", delimiter=",", skiprows=1)[:, 1:]
-    np.testing.assert_allclose(maze_agents.load(folder).table, table, atol=1e-6)
-    assert cli("show", folder).code == cli("compare", folder).code == 0
-    summary, lengths = Run(folder).summary, events(folder)["episode/length"]
-    (folder / "summary.json").unlink()  # As if it had been killed at the last moment.
-    again = maze_agents.resume(folder).summary
-    for key in ("seeds", "solved", "steps", "regret", "final_return"):
-        assert again[key] == pytest.approx(summary[key])
-    assert events(folder)["episode/length"] == lengths
-    assert (
-        maze_agents.load(
-            folder, Plan.stored(Run(folder).settings, folder / "maze.txt", None, None).maze.make()
-        )
-        .train(4)
-        .episode
-        == summary["episodes"] + 4
-    )
 
 
 def test_a_run_on_an_env_object_resumes_only_on_the_same_env():

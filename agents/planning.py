@@ -4,7 +4,8 @@ Both read the transition table, and play no episodes. A sweep gives each state a
 
     Q(s,a) = Σ p(s',r|s,a) (r + γ V(s'))
 
-These are for reading and watching. `maze_gym.solve` is quicker, and exact.
+These are for reading and watching. `maze_gym.solve` is quicker, and exact. At γ = 1 sweeps can
+settle on a wrong answer, so theirs is checked against it at the end.
 """
 
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ import numpy as np
 from maze_gym import InputError, Maze
 from maze_gym.arrays import Floats, row_max
 from maze_gym.errors import checked_number
+from maze_gym.exact.evaluation import evaluate_against
+from maze_gym.exact.optimum import solve_table
 from maze_gym.exact.policies import best_actions, evenly
 from maze_gym.exact.tables import Env, table_of, usual_gamma
 from maze_gym.table import TransitionTable
@@ -42,7 +45,7 @@ def value_iteration(
         before, values = values, row_max(q)
         yield Sweep(number, values, greedy(q), abs(values - before).max())
         if settled(table, before, values):
-            return
+            return _check_optimal(table, gamma, values, greedy(q))
     raise _unsettled(gamma)
 
 
@@ -62,7 +65,7 @@ def policy_iteration(
         if is_evaluated or number % IMPROVE_EVERY == 0:
             q = q_values(table, values, gamma)
             if is_evaluated and settled(table, values, row_max(q)):
-                return
+                return _check_optimal(table, gamma, values, policy)
             policy = greedy(q)
     raise _unsettled(gamma)
 
@@ -94,6 +97,20 @@ def settled(table: TransitionTable, before: Floats, after: Floats) -> bool:
 def _task(env: Env | Maze, gamma: float | None) -> tuple[TransitionTable, float]:
     gamma = usual_gamma(env) if gamma is None else gamma
     return table_of(env), checked_number("gamma", gamma, 0, 1)
+
+
+def _check_optimal(table: TransitionTable, gamma: float, values: Floats, policy: Floats) -> None:
+    optimum = solve_table(table, gamma)
+    worth = evaluate_against(optimum, policy).values
+    for what, found in [("the value", values), ("a policy that is worth", worth)]:
+        right = np.isclose(found, optimum.values, rtol=1e-6, atol=1e-6 * abs(table.reward).max())
+        if not right[state := right.argmin()]:
+            raise InputError(
+                f"at γ = {gamma} the sweeps settled on {what} {found[state]:.7g} in state {state}, "
+                f"where the optimum is {optimum.values[state]:.7g}. With no discount, a loop that "
+                "pays nothing or next to nothing keeps whatever value it has, so Bellman's "
+                "equation has many solutions; lower γ, or use the exact solver"
+            )
 
 
 def _unsettled(gamma: float) -> InputError:

@@ -1,5 +1,7 @@
 """A maze as users hold it: a floor plan that can draw itself."""
 
+import hashlib
+
 from .drawing.text import draw_text
 from .floor_plan import MAX_CELLS, OFFSETS, Action, Cell, FloorPlan, Places, check_size
 from .rules import PLAIN, Position
@@ -13,6 +15,11 @@ class Maze(FloorPlan):
     It prints as a wall drawing or, if it has rules, as a world file. It shows itself as a picture
     in a notebook. Its arrays and methods are those of `FloorPlan`.
     """
+
+    @property
+    def numbering(self) -> str:
+        """A digest that two mazes share if each state's number is for the same cell in both."""
+        return hashlib.sha256(self.positions.astype("<u4").tobytes()).hexdigest()[:16]
 
     def __str__(self) -> str:
         return draw_text(self) if self.rules == PLAIN else self.as_world_file()

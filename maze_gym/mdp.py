@@ -28,7 +28,7 @@ class MdpEnv(TableEnv):
     """`P[state][action]` lists the outcomes as (probability, next state, reward, terminated).
 
     States and actions count from 0, and the agent observes its state. `start` is a state, or the
-    chance of starting in each. The endings that pay best count as goals.
+    chance of starting in each. A `success` is one of the endings that pay best.
     """
 
     def __init__(
@@ -82,12 +82,17 @@ def table_from_lists(lists: Lists, start: ArrayLike, states: int, actions: int) 
         raise InputError(f"{_FORM}, and terminated must be true or false")
 
     terminated, next_state = ended.astype(bool), next_state.astype(np.uint32)
-    table = TransitionTable(
-        probability, next_state, reward, terminated, terminated, _start_chances(start, states)
-    )
-    # `P` does not name its goals, so we take the endings that pay best.
-    best = reward[table.endings].max(initial=-np.inf)
-    return replace(table, success=table.endings & (reward == best))
+    listed = probability, _start_chances(start, states)
+    probability, starts = map(_normalised, listed)
+    table = TransitionTable(probability, next_state, reward, terminated, terminated, starts)
+    best = table.endings & (reward == reward[table.endings].max(initial=-np.inf))
+    return replace(table, success=best, knows_goals=False, as_listed=listed)
+
+
+def _normalised(rows: Floats) -> Floats:
+    """Near γ = 1, a sum of 1.000009 would make values grow without bound."""
+    sums = rows.sum(axis=-1, keepdims=True)
+    return rows / np.where(abs(sums - 1) > 1e-14, sums, 1.0)
 
 
 def _start_chances(start: ArrayLike, states: int) -> Floats:

@@ -4,10 +4,14 @@
 with a mark for its limit, and with a hook that runs last and replaces the mark if it finds it.
 """
 
+from functools import cached_property
+
 import gymnasium
-from gymnasium.envs.registration import WrapperSpec
+from gymnasium.envs.registration import EnvSpec, WrapperSpec
 
 LONGEST_LIMIT = 10**7
+
+_ONLY_FOR_VECTORS = "num_envs", "vectorization_mode", "vector_kwargs", "wrappers", "autoreset_mode"
 
 
 class Fitting(int):
@@ -19,6 +23,25 @@ class _OnlyForMake(tuple[WrapperSpec, ...]):
 
     def __len__(self) -> int:
         return 0
+
+
+class _Spec(EnvSpec):
+    """`make_vec` gives its env a copy of the registered spec, which must tell the true limit."""
+
+    @property
+    def max_episode_steps(self) -> int | None:
+        is_that_copy = "vectorization_mode" in self.kwargs
+        return self._limit_of_one_env if is_that_copy else self._registered_limit
+
+    @max_episode_steps.setter
+    def max_episode_steps(self, limit: int | None) -> None:
+        self._registered_limit = limit
+
+    @cached_property
+    def _limit_of_one_env(self) -> int | None:
+        options = {k: v for k, v in self.kwargs.items() if k not in _ONLY_FOR_VECTORS}
+        spec = gymnasium.make(self.id, **options).spec
+        return spec.max_episode_steps if spec else None
 
 
 def register_envs() -> None:
@@ -33,7 +56,7 @@ def register_envs() -> None:
         ("Mazes-v0", mazes, Fitting(LONGEST_LIMIT), _OnlyForMake([set_hook])),
         ("Mdp-v0", mdp, Fitting(LONGEST_LIMIT), _OnlyForMake([hook])),
     ]:
-        gymnasium.register(
+        gymnasium.registry[name] = _Spec(
             name,
             entry_point=single,
             vector_entry_point=vector,

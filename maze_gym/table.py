@@ -12,7 +12,7 @@ from .arrays import Array, Bools, Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class TransitionTable:
-    """What each action can lead to. All but the last array are [state, action, outcome]."""
+    """What each action can lead to. All but the start's chances are [state, action, outcome]."""
 
     probability: Floats
     next_state: Ints
@@ -20,6 +20,9 @@ class TransitionTable:
     terminated: Bools
     success: Bools  # Whether the outcome ends the episode at a goal.
     start_probability: Floats
+    knows_goals: bool = True  # If not, `success` only marks the endings that pay best.
+    # Both kinds of chances before they were made to add up to 1. Stored runs know an env by these.
+    as_listed: tuple[Floats, Floats] | None = None
 
     @property
     def states(self) -> int:

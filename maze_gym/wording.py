@@ -4,6 +4,14 @@ FULL_SIGHT = (
     "The view is local, and regret is against the optimum with full sight, "
     "which may be out of reach."
 )
+NO_VERDICT = (
+    "No verdict: at γ = 1 the optimal value is not finite here, so values cannot tell good "
+    "policies from bad."
+)
+OTHER_CELLS = (
+    "was trained on a maze with other open cells, so what it learned of each state would land on "
+    "the wrong cell"
+)
 
 _MAX_LISTED = 4
 

@@ -102,6 +102,10 @@ class Engine(Generic[SettingsType]):
         """For `Agent.act`."""
         return self.task.encode(observation)
 
+    def own_networks_outputs(self) -> dict[str, list[float]]:
+        """By name, what each network that a user wrote gives for some fixed inputs."""
+        return {}
+
     def has_reached(self, until: int) -> bool:
         return bool(self.episodes.min() >= until)
 

@@ -122,7 +122,8 @@ class Recorder:
             # A seed counts as solved from the point after which it never slips back.
             since = self.arrays["steps_until_solved"]
             earliest = np.minimum(since, self.agent.engine.steps)
-            since[...] = np.where(by_seed["exact/solved"], earliest, np.inf)
+            solved = by_seed["exact/solved"]
+            since[...] = np.select([solved == 1, solved == 0], [earliest, np.inf], np.nan)
         self.arrays["exact_points_done"] += 1
         added: Curves = {}
         for tag, values in by_seed.items():

@@ -39,6 +39,7 @@ class Task:
         self._env: tables.Env | None = None
         self._max_steps = max_steps
         self.maze: Maze | None = None
+        self.cells: str | None = None  # The maze's `numbering`, if what is learned goes by it.
         self.transitions: TransitionTable | None = None
         self.observer: Observer | None = None
         self.maze_in_view: MazeInView | None = None
@@ -57,6 +58,8 @@ class Task:
             self.transitions, self.observer = tables.table_of(env), tables.observer_of(env)
         except InputError as reason:
             self.why_no_table = str(reason)
+        if self.maze and self.one_hot and self.states == len(self.maze.positions):
+            self.cells = self.maze.numbering
         if self.maze_set and not self.spaces.discrete:
             try:
                 self.set_env = _exact_set_env(env)

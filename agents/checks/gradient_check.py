@@ -27,6 +27,7 @@ Verdict = Literal["right", "conventional", "wrong", "inconclusive"]
 
 _RULED_OUT = 0.05  # Right: the bias is less than this share of the gradient's length.
 _PROVEN = 0.01  # Wrong: it is more than this share.
+_ALIGNED = 0.9  # With a lower cosine, no change of scale would put the estimate right.
 _MOSTLY_SEEN = 0.25  # With more of the gradient unseen, standard errors are not to be trusted.
 _GUIDED_SHARE = 0.25
 _BATCH, _EARLY_BATCHES = 500, 7
@@ -221,8 +222,8 @@ class _Trial:
 
 def _fault(comparison: Comparison) -> str:
     size, error = comparison.size()
-    if comparison.least_bias_in_size() <= _PROVEN:
-        return "its direction is biased"
     if size + _PROVEN + 3 * error < 0:
         return "it points downhill"
+    if comparison.least_bias_in_size() <= _PROVEN or comparison.cosine() < _ALIGNED:
+        return "its direction is biased"
     return f"it is too {'large' if size > 1 else 'small'}"

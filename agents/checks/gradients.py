@@ -44,7 +44,7 @@ def exact_parts(
 ) -> tuple[Floats, Floats, Floats]:
     """d(s), V(s) and Q(s,a), shaped to broadcast as [policy, state, action]."""
     plain, chain = Scale.plain(transitions, gamma), Chain(transitions, policies)
-    values = chain.totals(chain.expected(plain.rewards), gamma)
+    values = plain.values_in(chain)
     values[~np.isfinite(values) & ~transitions.reachable] = 0  # A walled-off cell plays no part.
     if not np.isfinite(values).all():
         raise InputError("the policy's value is infinite, so it has no gradient; use gamma below 1")

@@ -31,7 +31,7 @@ class PolicyNetwork:
             observations = Questions(env, self.transitions).inputs(module, states)
         self.observations = torch.as_tensor(observations)
         try:
-            output = module(self.observations)
+            output = module(self.observations.clone())  # It may edit its input.
         except (RuntimeError, IndexError) as error:
             shape = tuple(self.observations.shape)
             raise InputError(

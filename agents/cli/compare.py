@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from maze_gym import InputError
 
 from ..experiment.files import new_folder
@@ -137,7 +139,8 @@ def _print_ranks(title: str, runs: "Mapping[str, AnyRun]", ranks: "list[Ranked]"
 def _print_pairs(runs: "list[AnyRun]") -> None:
     from ..experiment.statistics import chance_of_lower
 
-    shared = set.intersection(*(set(one.seeds) for one in runs))
+    known = ({name for name, row in one.seeds.items() if not np.isnan(row).any()} for one in runs)
+    shared = set.intersection(*known)
     kinds = _EXACT_MEASURES, _SET_MEASURES
     for column, sign, meaning in next(
         (one for one in kinds if one[0][0] in shared), _OTHER_MEASURES

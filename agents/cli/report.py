@@ -4,7 +4,7 @@ from typing import Any
 
 from maze_gym import MazeEnv
 from maze_gym.exact.policies import best_actions, follow
-from maze_gym.wording import counted
+from maze_gym.wording import NO_VERDICT, counted
 
 from ..experiment.folder import SPLITS, Run
 from .terminal import print_maze, without_repeats
@@ -32,7 +32,7 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
     work = f"{counted(summary['steps'], 'env step')}."
     if summary.get("test_shortest") is not None:
         return [*_on_a_set(summary), work]
-    if solved is None:
+    if summary.get("why_not_exact"):
         return [
             f"Mean return in the last tenth of the run: {summary['final_return']:.4g}. {work}",
             f"No exact curves: {summary['why_not_exact']}.",
@@ -42,10 +42,7 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
     # Runs stored by earlier releases lack the keys on the time limit.
     limit = f"the time limit of {counted(summary.get('max_steps', 0), 'step')}"
     if summary["optimal_value"] is None:
-        return [
-            "No verdict: at γ = 1 the optimal value is not finite here, so values cannot tell good "
-            f"policies from bad. Lower --gamma. {work}"
-        ]
+        return [f"{NO_VERDICT} Lower --gamma. {work}"]
     if summary.get("out_of_time"):
         verdict = (
             f"Not solved: from at least one start, even the optimum reaches no goal within {limit}."

@@ -10,6 +10,7 @@ import numpy as np
 from maze_gym.arrays import Array
 from maze_gym.errors import InputError
 from maze_gym.exact.tables import Env
+from maze_gym.wording import OTHER_CELLS
 
 from .._engine.migrations import upgraded_settings
 from .._engine.recorder import Recorder
@@ -34,7 +35,7 @@ class Checkpoint(NamedTuple):
     contents: dict[str, Array]
 
     @classmethod
-    def read(cls, path: Path, only: str = "", advice: str = "") -> "Checkpoint":
+    def read(cls, path: Path, only: str | tuple[str, ...] = "", advice: str = "") -> "Checkpoint":
         """Reads the arrays whose names start with `only`."""
         path = newest(path)
         with reading(path, advice), path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
@@ -46,6 +47,25 @@ class Checkpoint(NamedTuple):
             misfit = restore(self.contents, self.header["format_version"], agent, recorder)
         if misfit:
             raise InputError(f"{self.path} does not fit this agent and env: see its {misfit!r}")
+
+    def check_networks(self, agent: Agent) -> None:
+        """A user's network may hold more than its weights, and only those are stored."""
+        outputs = agent.engine.own_networks_outputs()
+        with reading(self.path):
+            pairs = [
+                (own, outputs.get(k, own)) for k, own in self.header.get("outputs", {}).items()
+            ]
+            if outputs and agent.task.one_hot and "table" in self.contents:
+                pairs.append((self.contents["table"], agent.table))
+            alike = [
+                np.allclose(a, b, 0, 0.01 * np.ptp(a) + 1e-5, equal_nan=True) for a, b in pairs
+            ]
+        if not all(alike):
+            raise InputError(
+                f"with the weights in {self.path}, this network gives other outputs than the one "
+                "that was saved. Its code differs, or it has a random attribute that is neither a "
+                "parameter nor a buffer; `register_buffer` would have that saved"
+            )
 
 
 def save(agent: Agent, path: str | os.PathLike[str]) -> None:
@@ -61,6 +81,8 @@ def write_checkpoint(
         "agent": stored_name(type(agent)),
         "spaces": agent.task.spaces._asdict(),
         "settings": settings_to_store(agent.settings),
+        "cells": agent.task.cells,
+        "outputs": agent.engine.own_networks_outputs(),
         **notes,
     }
     contents = arrays_of(agent, recorder) | ({"table": agent.table} if agent.task.states else {})
@@ -80,7 +102,7 @@ def load(
     own, give that again.
     """
     path = Path(path)
-    checkpoint = Checkpoint.read(path / NAME if path.is_dir() else path, only="agent/")
+    checkpoint = Checkpoint.read(path / NAME if path.is_dir() else path, only=("agent/", "table"))
     with reading(checkpoint.path):
         header = checkpoint.header
         name, spaces = header["agent"], Spaces.stored(header["spaces"])
@@ -92,7 +114,14 @@ def load(
         checkpoint = checkpoint._replace(contents=_carried_over(checkpoint.contents, loaded))
     elif not is_alike:
         raise InputError(f"{path} was trained on an env with other spaces: {spaces}")
+    cells = header.get("cells")
+    if cells and loaded.task.cells not in (cells, None):
+        raise InputError(f"{path} {OTHER_CELLS}")
+    if env is None:
+        loaded.task.cells = cells
     checkpoint.restore(loaded)
+    if is_alike:
+        checkpoint.check_networks(loaded)
     return loaded
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium
 
-from maze_gym import InputError, Maze, MazeEnv, load_maze
+from maze_gym import InputError, Maze, load_maze
 from maze_gym.built_in import NAMED_MAZES
 from maze_gym.formats import LegendSource, MazeSource, is_file
 from maze_gym.maze import Places
@@ -139,6 +139,8 @@ def is_ours(env: object) -> bool:
 
 def is_maze(env: object) -> bool:
     """Of an env's id, or of the env itself."""
+    from maze_gym import MazeEnv  # It loads SciPy, which `--help` must not wait for.
+
     return is_ours(env) or isinstance(getattr(env, "unwrapped", None), MazeEnv)
 
 
@@ -159,7 +161,8 @@ def label_of(env: Any) -> str:
     digest = hashlib.sha256(repr(names).encode())
     with contextlib.suppress(InputError):
         table = table_of(env.unwrapped)
-        for array in (table.next_state, table.probability, table.reward, table.start_probability):
+        chances, starts = table.as_listed or (table.probability, table.start_probability)
+        for array in (table.next_state, chances, table.reward, starts):
             digest.update(array.tobytes())
         if (observer := observer_of(env.unwrapped)).kind != "state":
             digest.update(type(observer).__name__.encode())

@@ -2,13 +2,13 @@
 
 import json
 import math
-import tomllib
 from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from maze_gym import InputError
 from maze_gym.built_in import NAMED_MAZES
+from maze_gym.formats.toml_text import read_toml
 from maze_gym.generators import is_spec
 
 from ..deep.settings import NETWORKS
@@ -91,9 +91,11 @@ def read_grid(path: Path) -> Grid:
     """From TOML, whose keys are the flags' names and whose lists are the values to try."""
     data = path.read_bytes()
     try:
-        content = tomllib.loads(data.decode(json.detect_encoding(data), errors="replace"))
+        content = read_toml(data.decode(json.detect_encoding(data), errors="replace"), "a sweep")
         json.dumps(content)
-    except (tomllib.TOMLDecodeError, TypeError) as error:
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except TypeError as error:
         raise InputError(f"{path} is not a sweep in TOML: {error}") from None
     if not content:
         raise InputError(f"{path} has no settings; write a line such as: alpha = [0.1, 0.5]")
@@ -104,8 +106,8 @@ def read_grid(path: Path) -> Grid:
             raise InputError(f"{path} sets {name} twice")
         if isinstance(value, dict) and name != "legend":
             raise InputError(f"{path}: write the settings at the top level, not under [{key}]")
-        is_list = isinstance(value, list) and name not in (*PLACES, "legend")
-        grid[name] = value if is_list else [value]
+        is_one = name in (*PLACES, "legend")
+        grid[name] = value if isinstance(value, list) and not is_one else [value]
     if "maze" in grid:
         grid["maze"] = [_beside(path, str(maze)) for maze in grid["maze"]]
     if "mazes" in grid:  # A list among its values is one set of several sources.

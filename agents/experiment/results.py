@@ -76,10 +76,8 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, object]:
     }
     if scorer is None:
         return summary
-    solved, standard = int(by_seed["solved"].sum()), scorer.standard
-    table = standard.solution.table
-    return summary | {
-        "solved": solved,
+    standard, table = scorer.standard, scorer.solution.table
+    summary |= {
         "solved_tolerance": standard.tolerance,
         "optimal_value": standard.solution.value,
         "optimal_success": float(standard.best_chances @ table.start_probability[table.starts]),
@@ -88,8 +86,14 @@ def _summary(recorder: Recorder, path: list[int]) -> dict[str, object]:
         "relative_regret": float(np.mean(by_seed["relative_regret"])),
         "greedy_regret": float(np.mean(by_seed["greedy_regret"])),
         "deterministic": table.deterministic,
-        "first_seed_solved": bool(by_seed["solved"][0]),
         **_path_lengths(agent, scorer, path),
+    }
+    if standard.unjudged.any():
+        return summary
+    solved = int(by_seed["solved"].sum())
+    return summary | {
+        "solved": solved,
+        "first_seed_solved": bool(by_seed["solved"][0]),
         "advice": advice.after_failure(agent, success_rate, bool(standard.best_chances.any()))
         if 2 * solved < settings.seeds
         else advice.foreseen(agent),

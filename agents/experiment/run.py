@@ -167,6 +167,7 @@ class Training:
             return 0
         stored = Checkpoint.read(path, advice="; remove it to run this folder again from the start")
         stored.restore(self.agent, self.recorder)
+        stored.check_networks(self.agent)
         logged = int(stored.header["logged"])
         return logged if events and events.stat().st_size >= logged else 0
 

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
+import numpy as np
 
 from maze_gym import InputError
 from maze_gym.errors import checked_integer
@@ -62,7 +64,9 @@ class SetSettings(MazeSettings):
                 f"the observation {self.observation!r} does not show which maze the agent is in; "
                 "with mazes, choose grid, local or pixels"
             )
-        given = list(self.mazes) if isinstance(self.mazes, list | tuple) else [self.mazes]
+        given = (
+            list(self.mazes) if isinstance(self.mazes, list | tuple | np.ndarray) else [self.mazes]
+        )
         if not given or not all(isinstance(one, str | os.PathLike) for one in given):
             raise InputError(
                 "mazes must be generator specs, folders or files; for others, give "
@@ -86,6 +90,11 @@ class SetSettings(MazeSettings):
     def rules(self) -> Rules:
         return PLAIN.overridden(**self._among(NAMES))
 
+    @cached_property
+    def sent(self) -> dict[str, str]:
+        """Where to read each folder or file instead, on a machine that was sent copies."""
+        return {}
+
     def make(self) -> gymnasium.Env[Any, Any]:
         options = super().env_options()
         return gymnasium.make("Mazes-v0", mazes=self.maze_set(), max_episode_steps=-1, **options)
@@ -95,8 +104,9 @@ class SetSettings(MazeSettings):
 
         count = None if self.train_mazes in (ENDLESS, None) else int(self.train_mazes)
         start, goal = placing(self.start), placing(self.goal)
+        sources = [self.sent.get(source, source) for source in self.mazes]
         return MazeSet(
-            self.mazes, split, train_mazes=count, start=start, goal=goal, legend=self.legend
+            sources, split, train_mazes=count, start=start, goal=goal, legend=self.legend
         )
 
     def test_set(self, training: "MazeSet") -> "MazeSet":

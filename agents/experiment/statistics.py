@@ -28,6 +28,7 @@ class Estimate(NamedTuple):
 
 
 _UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+_NO_VERDICT = Estimate(np.nan, 0, 1)
 
 
 class Standing(NamedTuple):
@@ -41,7 +42,9 @@ class Standing(NamedTuple):
     def of(cls, seeds: Curves, with_return: bool = False) -> "Standing":
         """From each seed's results. What they lack is NaN."""
         count, share = len(seeds["seed"]), _UNKNOWN
-        if "solved" in seeds:
+        if np.isnan(seeds.get("solved", 0)).any():
+            share = _NO_VERDICT
+        elif "solved" in seeds:
             solved = int(seeds["solved"].sum())
             interval = stats.binomtest(solved, count).proportion_ci(method="wilson")
             share = Estimate(solved / count, *interval)
@@ -55,6 +58,8 @@ class Standing(NamedTuple):
     def rank_key(self) -> list[float]:
         """Lower is better: the share solved decides, then the regret, then the steps it took."""
         steps = self.steps_until_solved
+        if self.solved is _NO_VERDICT:
+            return [np.inf, np.inf, np.inf, -self.final_return.value]
         return [-self.solved.value, self.regret.value, steps, -self.final_return.value]
 
     def texts(self) -> dict[str, str]:
@@ -62,7 +67,7 @@ class Standing(NamedTuple):
         steps = self.steps_until_solved
         texts = {
             "seeds": f"{self.seeds:,}",
-            "solved": self.solved.text(".1%"),
+            "solved": "no verdict" if self.solved is _NO_VERDICT else self.solved.text(".1%"),
             "steps until solved": ""
             if np.isnan(steps)
             else "never"

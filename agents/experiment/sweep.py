@@ -10,7 +10,8 @@ from typing import NamedTuple, cast
 import joblib
 
 from maze_gym import InputError
-from maze_gym.formats import LegendSource
+from maze_gym.formats import LegendSource, is_file
+from maze_gym.sets.listed import load_source, named_sources
 
 from .._engine import exam
 from .._engine.parallel import usable_cores
@@ -27,6 +28,9 @@ from .set_logbook import log_splits
 from .set_settings import CHANGED, SetSettings
 from .stopping import become_worker
 
+# A set's files, by the folder or file that it names and then by their paths from there.
+_SetFiles = dict[str, dict[str, bytes]]
+
 
 class TrialReport(NamedTuple):
     name: str
@@ -37,6 +41,7 @@ class TrialReport(NamedTuple):
 class Sweep:
     def __init__(self, folder: Path, grid: Grid) -> None:
         self.folder, self.grid, self.trials = folder, grid, trials_of(grid)
+        self._set_files: dict[tuple[str, ...], _SetFiles] = {}
 
     @classmethod
     def start(cls, grid: Grid, out: Path, name: str | None = None) -> "Sweep":
@@ -118,7 +123,7 @@ class Sweep:
                         errors[trial.name] = "its worker process died, perhaps for lack of memory"
         return errors
 
-    def _job(self, trial: Trial, remote: bool) -> tuple[str, dict[str, object], Path | None]:
+    def _job(self, trial: Trial, remote: bool) -> tuple[str, dict[str, object], Path | _SetFiles]:
         options = dict(trial.options)
         for name in ("agent", "network"):  # A reused worker keeps its old folder.
             if ".py:" in (spec := str(options.get(name))) and not remote:
@@ -127,7 +132,13 @@ class Sweep:
             copy = self._maze_file(self.grid["maze"].index(options["maze"]))
             options |= {"maze": copy.read_text("utf-8"), "label": Path(str(options["maze"])).name}
             options.pop("legend", None)  # The copy is in our own characters.
-        return trial.name, options, None if remote else (self.folder / trial.name).resolve()
+        if not remote:
+            return trial.name, options, (self.folder / trial.name).resolve()
+        sources = tuple(cast(list[str], options.get("mazes", [])))
+        if sources not in self._set_files:
+            legend = cast(LegendSource | None, options.get("legend"))
+            self._set_files[sources] = {one: _maze_files(one, legend) for one in sources}
+        return trial.name, options, self._set_files[sources]
 
     def _receive(self, name: str, files: dict[str, bytes]) -> None:
         if files and (begun := event_path(self.folder / name)):
@@ -150,6 +161,31 @@ def _digests_of_sets(grid: Grid) -> list[str]:
     return [exam.digest(mazes, mazes.size or 1) for mazes in found]
 
 
+def _maze_files(source: str, legend: LegendSource | None) -> dict[str, bytes]:
+    """What is no maze stays at home."""
+    files = {}
+    for _, path in named_sources([source]):
+        if isinstance(path, Path):
+            with contextlib.suppress(InputError):
+                load_source(path, legend)
+                files[path.relative_to(Path(source).parent).as_posix()] = path.read_bytes()
+    return files
+
+
+def _unpacked(set_files: _SetFiles, scratch: Path) -> dict[str, str]:
+    """Returns the path of each source's copy."""
+    copies = {}
+    for number, (source, files) in enumerate(set_files.items()):
+        if is_file(source):
+            home = scratch / f"mazes-{number}"
+            copies[source] = str(home / (next(iter(files), "").partition("/")[0]))
+            home.mkdir()
+            for name, content in files.items():
+                (home / name).parent.mkdir(exist_ok=True)
+                (home / name).write_bytes(content)
+    return copies
+
+
 @contextlib.contextmanager
 def on_cluster(address: str | None) -> Iterator[None]:
     """Send joblib's work to the Dask scheduler at `address`, if there is one."""
@@ -169,15 +205,16 @@ def on_cluster(address: str | None) -> Iterator[None]:
 
 
 def _run_trial(
-    name: str, options: dict[str, object], folder: Path | None, place: Place, threads: int
+    name: str, options: dict[str, object], home: Path | _SetFiles, place: Place, threads: int
 ) -> TrialReport:
+    """`home` is the trial's folder or, for a worker with no access to our disk, what it needs."""
     try:
-        if folder is not None:
-            _training_in(folder, options, place, threads).run()
+        if isinstance(home, Path):
+            _training_in(home, options, place, threads, {}).run()
             return TrialReport(name)
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch) / name
-            _training_in(folder, options, place, threads).run()
+            _training_in(folder, options, place, threads, _unpacked(home, Path(scratch))).run()
             return TrialReport(
                 name, files={file.name: file.read_bytes() for file in folder.glob("[!.]*.*")}
             )
@@ -186,12 +223,17 @@ def _run_trial(
         return TrialReport(name, str(error) if known else f"{type(error).__name__}: {error}")
 
 
-def _training_in(folder: Path, options: dict[str, object], place: Place, threads: int) -> Training:
+def _training_in(
+    folder: Path, options: dict[str, object], place: Place, threads: int, sent: dict[str, str]
+) -> Training:
     if (folder / SETTINGS).exists():
         own = {name: str(options[name]) for name in ("agent", "env", "network") if name in options}
         training = Training.reopen(Run(folder), **own)
     else:
-        training = Training(Plan.of(options))
+        plan = Plan.of(options)
+        if isinstance(plan.maze, SetSettings):
+            plan.maze.sent.update(sent)
+        training = Training(plan)
         folder.mkdir(exist_ok=True)
         training.settle(folder)
     training.place, training.agent.engine.threads = place, threads

@@ -27,6 +27,7 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self.path, self.layout, self.log = path, path / "maze-gym-probes.npz", path / "steps"
+        self.copy = path / "copy"  # Of the user's files.
 
     @classmethod
     def find(cls) -> "Folder":

@@ -5,7 +5,8 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
+from pathlib import Path
 
 from ..errors import InputError
 from .env import ENV_ID, FOLDER_VARIABLE, Folder
@@ -13,6 +14,7 @@ from .inquiry import Inquiry
 from .probes import DEFAULT_GAMMA, DEFAULT_STEPS
 from .report import Diagnosis
 from .verdict import judge
+from .workspace import Workspace
 
 _ONE_AT_A_TIME = threading.RLock()  # A process can point its envs at only one folder.
 
@@ -32,15 +34,26 @@ def diagnose(
     it uses. It may return its Q-function or critic, as a table, a function of one observation or
     a PyTorch module. `discrete` makes observations whole numbers in place of one-hot vectors, and
     `q_learning` says that the learner is meant to back up the best next action.
+
+    During each call, the working folder is a new copy of yours, without your saved models.
     """
     wanted = _parameters_to_pass(train)
     if gamma is None and "gamma" in wanted:
         gamma = DEFAULT_GAMMA
 
+    with _ONE_AT_A_TIME:  # Another thread's run may have changed the working folder.
+        workspace = Workspace()
+
     def learner(folder: Folder, steps: int) -> object:
         offered = {"gamma": gamma, "steps": steps}
-        with _pointing_at(folder):
-            return train(ENV_ID, **{name: offered[name] for name in wanted})
+        while True:
+            try:
+                with _pointing_at(folder, workspace.copy_to(folder.copy)):
+                    return train(ENV_ID, **{name: offered[name] for name in wanted})
+            except OSError as error:
+                if not workspace.add_missed(str(error)):
+                    raise
+            folder.log.unlink(missing_ok=True)
 
     return judge(Inquiry(learner, gamma, steps, discrete, q_learning))
 
@@ -59,12 +72,16 @@ def _parameters_to_pass(train: Callable[..., object]) -> list[str]:
 
 
 @contextmanager
-def _pointing_at(folder: Folder) -> Iterator[None]:
+def _pointing_at(folder: Folder, copy: Path) -> Iterator[None]:
     with _ONE_AT_A_TIME:
-        os.environ[FOLDER_VARIABLE] = place = str(folder.path)
-        sys.path.append(place)
+        os.environ[FOLDER_VARIABLE] = str(folder.path)
+        # A module must not be imported from the copy, as it would outlive it.
+        added = [str(folder.path), *[str(Path.cwd())] * ("" in sys.path)]
+        sys.path[:0] = added
         try:
-            yield
+            with chdir(copy):
+                yield
         finally:
             os.environ.pop(FOLDER_VARIABLE, None)
-            sys.path.remove(place)
+            for place in added:
+                sys.path.remove(place)

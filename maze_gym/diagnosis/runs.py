@@ -50,7 +50,7 @@ class Runner:
         gamma, paths = self.lineup.gamma, self.lineup.right_path
         layout = lay_out(probes, gamma, copies, seed)
         with tempfile.TemporaryDirectory(prefix="maze-gym-") as place:
-            folder = Folder(Path(place))
+            folder = Folder(Path(place).resolve())
             folder.write(layout, self.discrete)
             returned = self.learner(folder, steps)
             if not folder.count_steps():

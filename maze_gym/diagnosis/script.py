@@ -15,6 +15,7 @@ from .probes import DEFAULT_GAMMA
 from .processes import Family
 from .report import Diagnosis
 from .verdict import judge
+from .workspace import Workspace
 
 _POLL_SECONDS = 0.5
 _OVERRUN = 5  # A script is stopped, and judged as it stands, at this many times its steps.
@@ -23,6 +24,7 @@ _LAST_LINES, _LAST_BYTES = 20, 4000
 _HINTS = {  # By a pattern in the script's last output.
     r"(?i)\bnan\b": "Many probes last one step, so a standard deviation over one can be NaN.",
     r"'Box' object has no attribute 'n'": "For Discrete observations, give --discrete.",
+    r"No such file|NotFoundError": "It runs in a copy of its folder; see docs/diagnose.md.",
 }
 
 
@@ -39,34 +41,59 @@ def diagnose_command(
     patience = checked_number("patience", patience, low=0.1)
     if gamma is None and any("{gamma}" in word for word in command):
         gamma = DEFAULT_GAMMA
-    learner = partial(_train, command, gamma, patience)
+    workspace = Workspace(list(filter(_is_script, command)))
+    learner = partial(_train, command, workspace, gamma, patience)
     return judge(Inquiry(learner, gamma, steps, discrete, q_learning))
 
 
+def _is_script(word: str) -> bool:
+    return word.endswith(".py") and os.path.isfile(word)  # noqa: PTH113  (Path may raise.)
+
+
 def _train(
-    command: Sequence[str], gamma: float | None, patience: float, folder: Folder, steps: int
+    command: Sequence[str],
+    workspace: Workspace,
+    gamma: float | None,
+    patience: float,
+    folder: Folder,
+    steps: int,
 ) -> None:
     filled = {"env": ENV_ID, "gamma": str(gamma), "steps": str(steps)}
     words = [re.sub(r"{(env|gamma|steps)}", lambda m: filled[m[1]], word) for word in command]
-    variables = {**os.environ, FOLDER_VARIABLE: str(folder.path), "PYTHONUNBUFFERED": "1"}
-    output = folder.path / "output"
-    with output.open("wb") as file, Family() as family:
+    for at, word in enumerate(words):
+        if _is_script(word) or (at == 0 and Path(word).name != word):
+            words[at] = workspace.path_in(folder.copy, word)
+    while trouble := _run(words, workspace.copy_to(folder.copy), folder, steps, patience):
+        lines = _last_lines(folder)
+        if not (trouble.startswith("failed") and lines and workspace.add_missed(lines[-1])):
+            raise InputError(f"the script {trouble}. {_last_words(lines)}")
+        folder.log.unlink(missing_ok=True)
+
+
+def _run(words: list[str], place: Path, folder: Folder, steps: int, patience: float) -> str | None:
+    """Says what went wrong, if anything."""
+    variables = {**os.environ, FOLDER_VARIABLE: str(folder.path), "PWD": str(place)}
+    variables["PYTHONUNBUFFERED"] = "1"
+    with (folder.path / "output").open("wb") as file, Family() as family:
         try:
             process = subprocess.Popen(
-                words, env=variables, stdin=subprocess.DEVNULL, stdout=file, stderr=file
+                words, cwd=place, env=variables, stdin=subprocess.DEVNULL, stdout=file, stderr=file
             )
         except OSError as error:
-            raise InputError(f"cannot run {words[0]}: {error.strerror}") from None
+            program = words[0].removeprefix(str(folder.copy))
+            raise InputError(f"cannot run {program}: {error.strerror}") from None
         limit = max(_OVERRUN * steps, _LEAST_STEP_LIMIT)
         trouble = _watch(process, family, folder, limit, patience)
     process.wait()
 
     if not trouble and not folder.log.exists():
-        trouble = f"ended without making the env {ENV_ID}; it must pass {{env}} to gymnasium.make"
-    elif not trouble and not folder.count_steps():
-        trouble = "made the env but ended without taking a step in it"
-    if trouble:
-        raise InputError(f"the script {trouble}. {_last_words(output)}")
+        return f"ended without making the env {ENV_ID}; it must pass {{env}} to gymnasium.make"
+    if not trouble and not folder.count_steps():
+        return (
+            "made the env but ended without taking a step in it; if it reloads a model from a "
+            "text file, move that away"
+        )
+    return trouble
 
 
 def _watch(
@@ -96,10 +123,15 @@ def _failure(code: int) -> str | None:
     return f"failed with exit code {code}" if code else None
 
 
-def _last_words(output: Path) -> str:
-    with output.open("rb") as file:
+def _last_lines(folder: Folder) -> list[str]:
+    """With the user's own paths, in place of those of the copy."""
+    with (output := folder.path / "output").open("rb") as file:
         file.seek(max(output.stat().st_size - _LAST_BYTES, 0))
-        lines = file.read().decode(errors="replace").strip().splitlines()[-_LAST_LINES:]
+        text = file.read().decode(errors="replace").replace(str(folder.copy), "")
+    return text.strip().splitlines()[-_LAST_LINES:]
+
+
+def _last_words(lines: list[str]) -> str:
     if not lines:
         return "It printed nothing."
     hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, "\n".join(lines))]

@@ -23,6 +23,8 @@ def solve_by_distance(
     step = table.step_reward
     if not table.deterministic or step is None or gamma == 0 or (gamma == 1 and step > 0):
         return None
+    if (table.terminal[table.next_state] & ~table.terminated).any():  # An ending without a prize.
+        return None
     wandering = wandering_value(table, gamma)
     prizes = np.unique(table.reward[table.endings & (table.reward > wandering)])
     if not 0 < len(prizes) <= _MAX_PRIZES:

@@ -7,16 +7,14 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
-from scipy.sparse.linalg import SuperLU, spsolve
+from scipy.sparse.linalg import SuperLU
 
 from ..arrays import Bools, Floats, Ints
 from ..table import TransitionTable, distances
 from .elimination import Elimination, factorise
+from .undiscounted import Sum, Undiscounted
 
 _DENSE_STATES = 64
-_TRUSTED_STEPS = 1e8  # Ordinary elimination loses a digit for each digit of an episode's length.
-_ROUGH_STEPS = 1e13  # Up to here it still finds which entries of the factors are not zero.
 
 
 def solves_densely(table: TransitionTable, gamma: float) -> bool:
@@ -33,7 +31,7 @@ class Chain:
         self.table, self.policies = table, policies
         self._flow = table.flow if flow is None else flow
         self._shape = policies.shape[:2]
-        self._factors: dict[float, SuperLU | Elimination] = {}
+        self._factors: dict[float, SuperLU] = {}
 
     def expected(self, per_action: Floats) -> Floats:
         """The mean over the policy's actions of a [state, action] array."""
@@ -44,7 +42,8 @@ class Chain:
         if horizon is not None:
             return self._series(self.moves, per_step, gamma, horizon)
         if gamma == 1:
-            return self._undiscounted_totals(per_step.ravel()).reshape(self._shape)
+            terms = Sum(per_step.ravel(), abs(per_step).ravel())
+            return self.undiscounted.totals(terms).reshape(self._shape)
         if solves_densely(self.table, gamma):
             return np.asarray(np.linalg.solve(self._dense(gamma), per_step[..., None])[..., 0])
         return np.asarray(self._factor(gamma).solve(per_step.ravel())).reshape(self._shape)
@@ -98,21 +97,14 @@ class Chain:
         return np.isfinite(distances(self.moves, sources)).reshape(self._shape)
 
     @cached_property
+    def undiscounted(self) -> Undiscounted:
+        exits = self.expected(self.table.expected(self.table.terminated))
+        return Undiscounted(self.moves, exits.ravel())
+
+    @property
     def looping(self) -> Bools:
         """[policy × state]: the states of the loops that an episode never leaves."""
-        moves, group = self.moves.tocoo(), self._groups
-        has_way_out = np.zeros(group.max() + 1, dtype=bool)
-        has_way_out[group[self._exits > 0]] = True
-        has_way_out[group[moves.row[group[moves.row] != group[moves.col]]]] = True
-        return np.asarray(~has_way_out[group])
-
-    @cached_property
-    def _groups(self) -> Ints:
-        return np.asarray(csgraph.connected_components(self.moves, connection="strong")[1])
-
-    @cached_property
-    def _exits(self) -> Floats:
-        return self.expected(self.table.expected(self.table.terminated)).ravel()
+        return self.undiscounted.looping
 
     @property
     def _choice_of_entry(self) -> Ints:
@@ -143,41 +135,9 @@ class Chain:
         return total.reshape(self._shape)
 
     def _factor(self, gamma: float) -> SuperLU | Elimination:
+        if gamma == 1:
+            return self.undiscounted.until_loops
         if gamma not in self._factors:
             identity = sparse.eye_array(self.moves.shape[0], format="csr")
-            self._factors[gamma] = (
-                factorise(identity - gamma * self.moves)
-                if gamma < 1
-                else self._undiscounted(identity)
-            )
+            self._factors[gamma] = factorise(identity - gamma * self.moves)
         return self._factors[gamma]
-
-    def _undiscounted(self, identity: sparse.csr_array) -> SuperLU | Elimination:
-        """Factors of I − P, where entering an endless loop counts as an exit."""
-        moves = sparse.csr_array(sparse.diags_array(1.0 - self.looping) @ self.moves)
-        exits = np.where(self.looping, 1.0, self._exits)
-        try:
-            factors = factorise(identity - moves)
-        except RuntimeError:  # A pivot was rounded to zero.
-            return Elimination(moves, exits)
-        steps = factors.solve(np.ones(len(exits)))
-        if not 0.5 < steps.min() <= steps.max() < _ROUGH_STEPS:
-            return Elimination(moves, exits)
-        return factors if steps.max() < _TRUSTED_STEPS else Elimination(moves, exits, factors)
-
-    def _undiscounted_totals(self, per_step: Floats) -> Floats:
-        totals = self.totals_before_loops(per_step).ravel()
-        gains, losses = self.looping & (per_step > 0), self.looping & (per_step < 0)
-        for group in np.intersect1d(self._groups[gains], self._groups[losses]):
-            members = self._groups == group
-            mean = self._long_run_mean(members, per_step)
-            gains[members], losses[members] = mean >= 0, mean <= 0
-        rises, falls = self.can_reach(gains), self.can_reach(losses)
-        # A sum that can run off both ways, or swings for ever, has no value.
-        return np.select([rises & falls, rises, falls], [np.nan, np.inf, -np.inf], totals)
-
-    def _long_run_mean(self, members: Bools, per_step: Floats) -> float:
-        """A positive multiple of the mean of `per_step` in a loop: its sum over one round trip."""
-        moves, pay = self.moves[members][:, members], per_step[members]
-        onward = sparse.eye_array(len(pay) - 1, format="csr") - moves[1:, 1:]
-        return float(pay[0] + (moves[:1, 1:] @ np.atleast_1d(spsolve(onward, pay[1:])))[0])

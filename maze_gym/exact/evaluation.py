@@ -1,7 +1,7 @@
 """The exact worth of a policy."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Unpack, cast, overload
+from typing import Unpack, cast, overload
 
 import numpy as np
 
@@ -12,13 +12,11 @@ from .chain import Chain
 from .optimum import solve
 from .policies import as_probabilities, gamma_of
 from .questions import Questions
-from .scale import Scale
-from .set_options import SetOptions, refuse_for_one_maze, refuse_for_sets
+from .scale import Scale, start_value
+from .set_options import SetOptions, scorer_by_maze
+from .set_report import SetEvaluation
 from .solution import Solution
-from .tables import AnyEnv, is_set
-
-if TYPE_CHECKING:
-    from .set_report import SetEvaluation
+from .tables import AnyEnv
 
 _FAINT = 1e-200
 
@@ -44,14 +42,14 @@ def evaluate(  # type: ignore[overload-overlap]  # An env's type does not say if
 @overload
 def evaluate(
     env: AnyEnv | MazeSet, policy: object, gamma: float | None = None, **on_set: Unpack[SetOptions]
-) -> "SetEvaluation": ...
+) -> SetEvaluation: ...
 def evaluate(
     env: AnyEnv | Maze | MazeSet,
     policy: object,
     gamma: float | None = None,
     horizon: int | None = None,
     **on_set: Unpack[SetOptions],
-) -> "Evaluation | SetEvaluation":
+) -> Evaluation | SetEvaluation:
     """Evaluate a policy exactly. An env's time limit plays no part unless given as `horizon`.
 
     `policy` is a [state, action] array of probabilities, an array of actions, one of our agents
@@ -59,14 +57,11 @@ def evaluate(
     Stable-Baselines3's `predict`, or a function from an observation to an action or to
     probabilities. `gamma` is the agent's own, or else as for `solve`.
 
-    A `MazeSet`, or an env of one, is scored maze by maze, and takes the `SetOptions`.
+    A `MazeSet`, or an env of one, is scored maze by maze, and takes the `SetOptions`. So is
+    one maze, by rollouts, if the policy has memory or `episodes` is given.
     """
-    if is_set(env):
-        from .on_sets import score_set  # It loads numba.
-
-        refuse_for_sets(horizon=horizon)
-        return score_set(cast("AnyEnv | MazeSet", env), policy, gamma, **on_set)
-    refuse_for_one_maze(on_set)
+    if by_maze := scorer_by_maze(env, policy, on_set, {"horizon": horizon}):
+        return by_maze(env, policy, gamma, **on_set)
     env = cast("AnyEnv | Maze", env)
     solution = solve(env, gamma_of(policy) if gamma is None else gamma, horizon)
     return evaluate_against(solution, as_probabilities(policy, Questions(env, solution.table)))
@@ -77,7 +72,7 @@ def evaluate_against(solution: Solution, policy: Floats) -> Evaluation:
     plain, chain = Scale.plain(table, gamma), Chain(table, policy[None])
     values, scale = state_values(chain, gamma, horizon), solution.scale
     is_faint = scale.log_unit.any() and abs(solution.values[table.starts]).min() < _FAINT
-    if scale.offset or is_faint:
+    if scale.offset or scale.gain or is_faint:
         scaled = scale.values(policy[None], horizon)[0]
     else:  # Plain values are good at the starts, which spares a second solve.
         scaled = np.zeros_like(values)
@@ -91,7 +86,7 @@ def evaluate_against(solution: Solution, policy: Floats) -> Evaluation:
     else:
         success = visits @ chain.expected(table.expected(table.success))[0]
     return Evaluation(
-        value=float(plain.at_start(values)),
+        value=start_value(table, values, policy),
         regret=float(regret),
         relative_regret=float(relative_regret),
         success=min(float(success), 1.0),
@@ -110,6 +105,6 @@ def state_values(chain: Chain, gamma: float, horizon: int | None = None) -> Floa
         prizes = np.unique(table.reward[table.endings])
         chances = [chain.chance(table.endings & (table.reward == prize))[0] for prize in prizes]
         return np.asarray(prizes @ np.reshape(chances, (len(prizes), table.states)))
-    values = chain.totals(chain.expected(table.expected(table.reward)), gamma, horizon)[0]
+    values = Scale.plain(table, gamma).values_in(chain, horizon)[0]
     # Below the smallest normal number, γ × value rounds back to the value and stops falling.
     return np.where(abs(values) < np.finfo(float).tiny, 0.0, values)

@@ -1,6 +1,6 @@
 """Judge a policy, a Q-table or a critic against the exact answer."""
 
-from typing import TYPE_CHECKING, TypedDict, Unpack, cast, overload
+from typing import TypedDict, Unpack, cast, overload
 
 import numpy as np
 
@@ -15,14 +15,12 @@ from .optimum import near_best, solve
 from .policies import as_probabilities, best_actions, evenly, gamma_of
 from .questions import Questions
 from .report import Grade
-from .set_options import SetOptions, refuse_for_one_maze, refuse_for_sets
+from .set_options import SetOptions, scorer_by_maze
+from .set_report import SetGrade
 from .solution import Solution
-from .tables import AnyEnv, is_set, maze_of, time_limit
+from .tables import AnyEnv, maze_of, time_limit
 from .ties import meets_ties
 from .verdict import TOLERANCE, Standard, usual_tolerance
-
-if TYPE_CHECKING:
-    from .set_report import SetGrade
 
 _FLOAT32_TIE = 1e-6
 
@@ -54,7 +52,7 @@ def grade(
     *,
     tolerance: float | None = None,
     **on_set: Unpack[SetOptions],
-) -> "SetGrade": ...
+) -> SetGrade: ...
 def grade(
     env: AnyEnv | Maze | MazeSet,
     policy: object = None,
@@ -66,7 +64,7 @@ def grade(
     tolerance: float | None = None,
     value_tolerance: float | None = None,
     **on_set: Unpack[SetOptions],
-) -> "Grade | SetGrade":
+) -> Grade | SetGrade:
     """Grade a policy (in any form that `evaluate` takes), Q-values, or both.
 
     The policy must be optimal from every start. Without one, the greedy policy of `q_values`
@@ -75,16 +73,13 @@ def grade(
     own, to within `value_tolerance`: by default the `tolerance` given, or 1%.
     `gamma` is that of one of our agents, or else the world's own, or else 0.95.
 
-    On a `MazeSet`, or an env of one, a policy must be optimal in every maze.
+    On a `MazeSet`, or an env of one, a policy must be optimal in every maze. One with memory is
+    judged by rollouts, as in `evaluate`.
     """
-    if is_set(env):
-        from .on_sets import score_set  # It loads numba.
-
-        refuse_for_sets(q_values=q_values, values=values, observations=observations)
-        refuse_for_sets(value_tolerance=value_tolerance)
-        source = cast("AnyEnv | MazeSet", env)
-        return cast("SetGrade", score_set(source, policy, gamma, True, tolerance, **on_set))
-    refuse_for_one_maze(on_set)
+    exact_options = {"q_values": q_values, "values": values, "observations": observations}
+    exact_options["value_tolerance"] = value_tolerance
+    if by_maze := scorer_by_maze(env, policy, on_set, exact_options):
+        return cast(SetGrade, by_maze(env, policy, gamma, True, tolerance, **on_set))
     env = cast("AnyEnv | Maze", env)
     if policy is None and q_values is None:
         raise InputError("give a policy, or a Q-table as q_values=")
@@ -184,8 +179,9 @@ def _shares(solution: Solution, policy: Floats, evaluation: Evaluation) -> Float
     visits = chain.visits(solution.scale.start_weights, solution.gamma)[0]
     per_visit = solution.scaled_losses(policy).sum(axis=1)
     if solution.gamma == 1:  # No single step of an endless loop need lose, but entering it does.
-        looping = chain.looping & (visits > 0) & (solution.values != evaluation.values)
-        per_visit[looping] = solution.values[looping] - evaluation.values[looping]
+        best, own = solution.scaled_values, solution.scale.values_in(chain)[0]
+        looping = chain.looping & (visits > 0) & (own < best)
+        per_visit[looping] = best[looping] - own[looping]
     costs = visits * np.where(visits > 0, per_visit, 0.0)
     if np.isinf(costs).any():
         costs = np.isinf(costs).astype(float)

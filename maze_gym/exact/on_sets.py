@@ -1,8 +1,7 @@
 """`evaluate` and `grade` for a set of mazes: exactly where that can be done, else by rollouts."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,20 +12,19 @@ from ..errors import InputError, checked_integer, checked_number
 from ..sets.maze_set import MazeSet
 from ..sets.stack import MazeStack
 from ..views import Local
-from .policies import as_probabilities, follow, gamma_of, sees_every_cell
+from .policies import as_probabilities, follow, gamma_of
 from .predictors import as_predictor
 from .questions import Questions, as_array
-from .rollouts import Rollouts, Walk, intervals_of
+from .rollouts import Rollouts, Walk, episodes_to_play, has_memory, intervals_of
 from .set_report import WORST_KEPT, Case, SetEvaluation, SetGrade
 from .set_scoring import SetScorer
 from .set_task import SetTask
 from .tables import AnyEnv, usual_gamma
-from .verdict import TOLERANCE, usual_tolerance
+from .verdict import usual_tolerance
 
-MAX_MAZES = MAX_EPISODES = 10**6
+MAX_MAZES = 10**6
 
 _MAZES = 1000  # Of a set that has no end.
-_EPISODES, _STEPS = 1000, 10**6  # To play in all: this many episodes, or steps if those are fewer.
 
 
 class _Part(NamedTuple):
@@ -54,13 +52,10 @@ def score_set(
     gamma = usual_gamma(source) if gamma is None else gamma
     count = task.mazes.size or _MAZES
     count = count if mazes is None else checked_integer("mazes", mazes, 1, MAX_MAZES)
-    if episodes is not None:
-        episodes = checked_integer("episodes", episodes, 1, max(MAX_EPISODES // count, 1))
-    elif _has_memory(policy, task):
-        wanted = min(_EPISODES, _STEPS / (task.time_limit or 1))
-        episodes = math.ceil(wanted / count)
-    if episodes and task.time_limit is None:
-        raise InputError("rollouts need a time limit, so make the env with max_episode_steps")
+    if episodes is not None or has_memory(policy, lambda: task.observer(task.mazes.stack([0]))):
+        if task.time_limit is None:
+            raise InputError("rollouts need a time limit, so make the env with max_episode_steps")
+        episodes = episodes_to_play(episodes, task.time_limit, count)
     if tolerance is not None:
         tolerance = checked_number("tolerance", tolerance, 0)
     random = np.random.default_rng(checked_integer("seed", seed))
@@ -71,12 +66,15 @@ def score_set(
     for numbers, stack in task.parts(count):
         scorer = SetScorer(stack, task.rules, gamma, task.time_limit)
         questions = Questions(stack, scorer.table, observer=task.observer(stack))
-        if episodes:
-            rollouts = Rollouts(scorer, questions, random)
-            walks = _walks(policy, task, questions, rollouts, rollouts.starts(episodes))
+        tabulate = partial(_tabulated, policy, task, questions)
+        if episodes and task.time_limit:
+            rollouts = Rollouts(scorer.solution, task.time_limit, questions, random)
+            firsts = scorer.table.starts.searchsorted(stack.first_states).repeat(episodes)
+            starts = scorer.table.starts[random.integers(firsts[:-episodes], firsts[episodes:])]
+            walks = rollouts.walks(policy, starts, tabulate)
             part = _estimated(scorer, rollouts, walks, episodes, tolerance)
         else:
-            part = _exact(scorer, _tabulated(policy, task, questions), grades, tolerance)
+            part = _exact(scorer, tabulate(), grades, tolerance)
         names = {"number": numbers, "maze": np.array(stack.names), "optimum": scorer.optimum}
         columns.append(names | part.columns)
         ranked = sorted([*ranked, *_worst(part, numbers, stack)], key=lambda pair: pair[0])
@@ -91,14 +89,6 @@ def score_set(
     scored = task.mazes.split, len(layouts), gamma, task.time_limit, is_local
     found = by_maze, worst, *scored, episodes, intervals
     return SetGrade(*found, allowed) if grades else SetEvaluation(*found)
-
-
-def _has_memory(policy: object, task: SetTask) -> bool:
-    """It says so by returning a state from `predict`, or by having a `reset` method."""
-    if predictor := as_predictor(policy):
-        first = task.observer(task.mazes.stack([0]))(np.zeros(1, int))
-        return predictor(first, None, begins=True)[1] is not None
-    return callable(policy) and callable(getattr(policy, "reset", None))
 
 
 def _tabulated(policy: object, task: SetTask, questions: Questions) -> Floats:
@@ -129,19 +119,9 @@ def _tabulated(policy: object, task: SetTask, questions: Questions) -> Floats:
     return as_probabilities(by_cell[task.view.see(by_cell, *stack.places.T)], questions)
 
 
-def _walks(
-    policy: object, task: SetTask, questions: Questions, rollouts: Rollouts, starts: Ints
-) -> Iterator[Walk]:
-    if predictor := as_predictor(policy):
-        return rollouts.of_predictor(predictor, starts)
-    if callable(policy) and not sees_every_cell(policy):
-        return rollouts.of_function(policy, starts)
-    return rollouts.of_table(_tabulated(policy, task, questions), starts)
-
-
 def _exact(scorer: SetScorer, chances: Floats, grades: bool, tolerance: float | None) -> _Part:
     scores = scorer.score(chances)
-    names = "regret", "relative_regret", "greedy_regret", "success", "shortest"
+    names = "value", "regret", "relative_regret", "greedy_regret", "success", "shortest"
     columns = {name: getattr(scores, name) for name in names}
     if tolerance is None:
         is_greedy = np.isin(scores.policy[~scorer.table.terminal], (0, 1)).all()
@@ -168,20 +148,9 @@ def _estimated(
     episodes: int,
     tolerance: float | None,
 ) -> _Part:
-    results, paths = [], []
-    for first_state in scorer.stack.first_states[:-1]:
-        own = list(islice(walks, episodes))
-        results.append([(rollouts.regret(w), w.arrived, rollouts.is_shortest(w)) for w in own])
-        paths.append(own[np.argmax([result[0] for result in results[-1]])].states - first_state)
-    regrets, arrivals, shortest = np.array(results).transpose(2, 0, 1)
-    regret = regrets.mean(axis=1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        share = np.where(regret == 0, 0.0, regret / abs(scorer.optimum))
-    columns = {"regret": regret, "relative_regret": share}
-    columns |= {"success": arrivals.mean(axis=1), "shortest": shortest.mean(axis=1)}
-    tolerance = TOLERANCE if tolerance is None else tolerance
-    columns["passed"] = scorer.keeps_value(regret, tolerance) & arrivals.any(axis=1)
-    return _Part(columns, lambda maze: (None, paths[maze].tolist()), tolerance, regrets)
+    columns, paths, regrets, allowed = rollouts.estimate(walks, episodes, scorer.optimum, tolerance)
+    firsts = scorer.stack.first_states
+    return _Part(columns, lambda at: (None, (paths[at] - firsts[at]).tolist()), allowed, regrets)
 
 
 def _worst(

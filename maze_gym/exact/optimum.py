@@ -9,11 +9,11 @@ from ..errors import checked_integer, checked_number
 from ..maze import Maze
 from ..table import TransitionTable
 from .by_distance import solve_by_distance
+from .limit_optimum import solve_in_the_limit
 from .scale import Scale, wandering_value
 from .solution import TIE, Solution
 from .tables import AnyEnv, table_of, usual_gamma
-
-NEARLY_ONE = 1 - 1e-6
+from .undiscounted import NEARLY_ONE
 
 _UNDERFLOWING = 1e-250
 _SWEEPS = 30  # Of value iteration before each exact solve, which costs about as much.
@@ -37,9 +37,10 @@ def solve_table(table: TransitionTable, gamma: float, horizon: int | None = None
         return _backward_induction(Scale.plain(table, gamma), horizon)
     policy = _towards_goal(table)
     if gamma == 1:
-        # Undiscounted, an endless loop can tie with progress and stall policy iteration.
-        # A policy that is best under the slightest discount is clear of that.
+        # The best policy under a slight discount is nearly right, and does not dawdle.
         policy = _policy_iteration(Scale.plain(table, NEARLY_ONE), policy).policy
+        if table.step_reward != 0 or table.reward.min() < 0:  # Else no loop beats an ending.
+            return solve_in_the_limit(table, policy)
     return _policy_iteration(_first_scale(table, gamma), policy)
 
 

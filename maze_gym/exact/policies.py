@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..observations import InView
 from ..table import TransitionTable
 from ..views import Grid
+from ..wording import OTHER_CELLS
 from .predictors import Predictor, as_predictor
 from .questions import HOW_TO_PLAY, Questions, as_array, is_module
 
@@ -85,6 +86,9 @@ def _of_agent(agent: Any, questions: Questions) -> object:
         return agent.probabilities_in(questions.stack, shown.view)
     if len(shape) == 3 and agent.task.maze is None and shown.kind == "state":
         return agent.probabilities_in(questions.stack, Grid(questions.stack.shape))
+    cells = getattr(getattr(agent, "task", None), "cells", None)
+    if cells and questions.maze and cells != questions.maze.numbering:
+        raise InputError(f"this agent {OTHER_CELLS}")
     return agent.probabilities()[0]
 
 
@@ -132,6 +136,8 @@ def _tabulate(policy: Callable[..., object], questions: Questions) -> Floats:
         rows = _rows(questions.ask(policy, "the policy", again), asked, table)
         return _from_logits(rows, asked) if is_module(policy) else rows
 
+    if callable(reset := getattr(policy, "reset", None)):
+        reset()
     rows, random = ask(), np.random.default_rng(0)
     is_batched = is_module(policy) or isinstance(policy, Predictor)
     sample = questions.batches(states)[0] if is_batched else states
@@ -149,7 +155,7 @@ def _tabulate(policy: Callable[..., object], questions: Questions) -> Floats:
             raise InputError(
                 f"the policy gave two different actions or chances for state {again[~same].min()}; "
                 "one sample of a random policy is not the policy, so return its probabilities, "
-                "give episodes= on a set of mazes, or make it deterministic"
+                "give episodes= for rollouts, or make it deterministic"
                 f"{', as eval() does for dropout and batch normalisation' * is_module(policy)}. "
                 + HOW_TO_PLAY
             )

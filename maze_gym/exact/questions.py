@@ -28,7 +28,7 @@ _MAX_ONE_HOT_STATES = 20_000
 _MAX_NUMBERS = _MAX_ONE_HOT_STATES**2  # In one batch of inputs.
 
 HOW_TO_PLAY = (
-    "A policy with memory is scored by rollouts on Mazes-v0, which takes a list of one maze too: "
+    "A policy with memory is scored by rollouts, in `evaluate` and `grade`: "
     "give a model with predict(observations, state, episode_start), or a callable with reset()"
 )
 _HAS_MEMORY = f"the policy returned a state beside its action, so it has memory. {HOW_TO_PLAY}"
@@ -58,11 +58,15 @@ class Questions:
     def observer(self) -> Observer:
         return self._observer or observer_of(cast("AnyEnv | Maze", self._env))
 
+    @property
+    def maze(self) -> Maze | None:
+        return None if isinstance(self._env, MazeStack) else maze_of(self._env)
+
     @cached_property
     def stack(self) -> MazeStack:
         if isinstance(self._env, MazeStack):
             return self._env
-        if (maze := maze_of(self._env)) is None:
+        if (maze := self.maze) is None:
             raise InputError("this policy looks at a whole maze, and the env has none")
         return MazeStack.of([maze], ["maze"])
 

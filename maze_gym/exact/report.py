@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats, Ints, row_max
 from ..drawing.chart import Chart
 from ..maze import Action, Maze, Position
-from ..wording import FULL_SIGHT, counted, percent
+from ..wording import FULL_SIGHT, NO_VERDICT, counted, percent
 from .arrival import chance_of_goal
 from .chain import Chain
 from .estimates import WorstError
@@ -75,12 +75,13 @@ class Grade:
         return self.shares * np.where(self.shares > 0, self.regret, 0.0)
 
     @property
-    def passed(self) -> bool:
+    def passed(self) -> bool | None:
+        """None if there is no verdict, as the optimum is infinite."""
         return self.policy_passed and self.values_passed is not False
 
     @property
-    def policy_passed(self) -> bool:
-        return not self.faults.any()
+    def policy_passed(self) -> bool | None:
+        return None if Fault.NO_VERDICT in self.faults else not self.faults.any()
 
     @property
     def values_passed(self) -> bool | None:
@@ -131,7 +132,13 @@ class Grade:
     def _move(self, action: int) -> str:
         return Action(action).name.lower() if self.maze else f"action {action}"
 
+    @property
+    def _goal(self) -> str:
+        return "a goal" if self.solution.table.knows_goals else "a best-paying ending"
+
     def __str__(self) -> str:
+        if self.passed is None:
+            return f"{NO_VERDICT} Give a lower gamma.\n{self._arrival()}"
         lines = [*self._verdict(), *self._faults(), self._arrival(), *self._regret_by_state()]
         return "\n".join([*lines, *self._estimates(), *[FULL_SIGHT] * self.is_local])
 
@@ -176,8 +183,8 @@ class Grade:
             return [f"From {start}, it is not optimal if its ties fall badly."]
         if fault == Fault.MISSES_GOAL:
             return [
-                f"From {start}, it reaches a goal in {percent(self._chances[at])} of episodes, "
-                f"and the optimum in {percent(standard.best_chances[at])}."
+                f"From {start}, it reaches {self._goal} in {percent(self._chances[at])} of "
+                f"episodes, and the optimum in {percent(standard.best_chances[at])}."
             ]
         if fault == Fault.DAWDLES:
             return [f"From {start}, it takes more steps than the optimum, though they are free."]
@@ -204,14 +211,14 @@ class Grade:
         if not table.has_goal:
             return f"With no time limit, {length}."
         if limit is None:
-            return f"It reaches a goal in {percent(result.success)} of episodes; {length}."
+            return f"It reaches {self._goal} in {percent(result.success)} of episodes; {length}."
         if np.isnan(chance := float(self._chances @ table.start_probability[table.starts])):
             return (
-                f"With no time limit, it reaches a goal in {percent(result.success)} of episodes "
-                f"and {length}."
+                f"With no time limit, it reaches {self._goal} in {percent(result.success)} of "
+                f"episodes and {length}."
             )
         return (
-            f"It reaches a goal in {percent(chance)} of episodes within the time limit of "
+            f"It reaches {self._goal} in {percent(chance)} of episodes within the time limit of "
             f"{counted(limit, 'step')}. With no limit, {length}."
         )
 
@@ -257,7 +264,7 @@ class Grade:
     __repr__ = __str__
 
     def __bool__(self) -> bool:
-        return self.passed
+        return bool(self.passed)
 
     def _repr_png_(self) -> bytes:
         from ..drawing.picture import encode_png

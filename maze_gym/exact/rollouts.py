@@ -2,19 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
-from ..observations import in_batches
+from ..arrays import Array, Bools, Floats, Ints
+from ..errors import checked_integer, checked_number
+from ..observations import Observer, in_batches
 from ..streams import choose
-from .policies import chances_of
-from .predictors import Predictor
+from .chain import Chain
+from .policies import chances_of, sees_every_cell
+from .predictors import Predictor, as_predictor
 from .questions import Questions, as_rows
 from .scale import wandering_value
-from .set_scoring import SetScorer
+from .solution import Solution
+from .verdict import TOLERANCE
 
+MAX_EPISODES = 10**6
+
+_EPISODES, _STEPS = 1000, 10**6  # To play in all: this many episodes, or steps if those are fewer.
 _Z = 1.96  # For 95% intervals.
 
 
@@ -23,30 +31,88 @@ class Walk(NamedTuple):
 
     states: Ints  # One more than the actions.
     actions: Ints
+    ended: bool  # As opposed to running out of time.
     arrived: bool
 
 
+class Estimates(NamedTuple):
+    columns: dict[str, Array]  # By maze.
+    worst_paths: list[Ints]
+    regrets: Floats  # [maze, episode]
+    tolerance: float
+
+
+def has_memory(policy: object, observer: Callable[[], Observer]) -> bool:
+    """It says so by returning a state from `predict`, or by having a `reset` method."""
+    if predictor := as_predictor(policy):
+        return predictor(observer()(np.zeros(1, int)), None, begins=True)[1] is not None
+    return callable(policy) and callable(getattr(policy, "reset", None))
+
+
+def episodes_to_play(given: int | None, time_limit: int, mazes: int) -> int:
+    """In each maze."""
+    if given is None:
+        return math.ceil(min(_EPISODES, _STEPS / time_limit) / mazes)
+    return checked_integer("episodes", given, 1, max(MAX_EPISODES // mazes, 1))
+
+
 class Rollouts:
-    """Plays episodes in a scorer's mazes, by sampling its table. It must have a time limit."""
+    """Plays episodes by sampling a solution's table."""
 
     def __init__(
-        self, scorer: SetScorer, questions: Questions, random: np.random.Generator
+        self, solution: Solution, time_limit: int, questions: Questions, random: np.random.Generator
     ) -> None:
-        assert scorer.time_limit
-        self._scorer, self._questions, self._random = scorer, questions, random
-        self._table, self._limit = scorer.table, scorer.time_limit
+        self._solution, self._questions, self._random = solution, questions, random
+        self._table, self._limit = solution.table, time_limit
 
-    def starts(self, episodes: int) -> Ints:
-        """[maze × episode]: each maze's episodes come together."""
-        table, stack = self._table, self._scorer.stack
-        firsts = table.starts.searchsorted(stack.first_states).repeat(episodes)
-        return table.starts[self._random.integers(firsts[:-episodes], firsts[episodes:])]
+    def walks(self, policy: object, starts: Ints, tabulate: Callable[[], Floats]) -> Iterator[Walk]:
+        if predictor := as_predictor(policy):
+            return self._of_predictor(predictor, starts)
+        if callable(policy) and not sees_every_cell(policy):
+            return self._of_function(policy, starts)
+        return self._of_table(tabulate(), starts)
 
-    def of_table(self, policy: Floats, starts: Ints) -> Iterator[Walk]:
+    def estimate(
+        self, walks: Iterator[Walk], episodes: int, optimum: Floats, tolerance: float | None
+    ) -> Estimates:
+        """`optimum` is by maze, and each maze's episodes come together."""
+        tolerance = TOLERANCE if tolerance is None else checked_number("tolerance", tolerance, 0)
+        results, paths = [], []
+        for _ in optimum:
+            own = list(islice(walks, episodes))
+            results.append(list(map(self._scores, own)))
+            paths.append(own[np.argmax([result[0] for result in results[-1]])].states)
+        regrets, arrivals, shortest, should_arrive = np.array(results).transpose(2, 0, 1)
+        regret = regrets.mean(axis=1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            share = np.select([regret == 0, np.isinf(regret)], [0.0, np.inf], regret / abs(optimum))
+            gain = optimum - wandering_value(self._table, self._solution.gamma)
+            value = optimum - regret
+            keeps_value = regret <= tolerance * np.fmin(abs(optimum), abs(gain))
+        arrives = arrivals.any(axis=1) | ~should_arrive.any(axis=1)
+        columns = {"value": value, "regret": regret, "relative_regret": share}
+        columns |= {"success": arrivals.mean(axis=1), "shortest": shortest.mean(axis=1)}
+        columns["passed"] = keeps_value & arrives & np.isfinite(optimum)
+        return Estimates(columns, paths, regrets, tolerance)
+
+    def _scores(self, walk: Walk) -> tuple[float, bool, bool, bool]:
+        start = walk.states[0]
+        is_shortest = walk.arrived and len(walk.actions) == self._table.steps_to_goal[start]
+        return self._regret(walk), walk.arrived, is_shortest, self._seeks_goal[start]
+
+    @cached_property
+    def _seeks_goal(self) -> Bools:
+        """[state]: whether the optimum makes for a goal from there."""
+        table = self._table
+        chain = Chain(table, np.eye(table.actions)[self._solution.policy][None])
+        arrives = chain.expected(table.expected(table.success)).ravel() > 0
+        return chain.can_reach(arrives & table.knows_goals)
+
+    def _of_table(self, policy: Floats, starts: Ints) -> Iterator[Walk]:
         for batch in in_batches(starts, ()):
             yield from self._together(batch, lambda states, _: policy[states])
 
-    def of_predictor(self, predictor: Predictor, starts: Ints) -> Iterator[Walk]:
+    def _of_predictor(self, predictor: Predictor, starts: Ints) -> Iterator[Walk]:
         observer, memory = self._questions.observer, None
 
         def act(states: Ints, begins: bool) -> Floats:
@@ -57,7 +123,7 @@ class Rollouts:
         for batch in in_batches(starts, observer.space.shape):
             yield from self._together(batch, act)
 
-    def of_function(self, policy: Callable[..., object], starts: Ints) -> Iterator[Walk]:
+    def _of_function(self, policy: Callable[..., object], starts: Ints) -> Iterator[Walk]:
         """It has one memory, so it plays one episode at a time, each after its `reset()`."""
         table, draw = self._table, self._random.random
         for start in starts.tolist():
@@ -71,26 +137,23 @@ class Rollouts:
                 states.append(table.next_state.item(at))
                 if table.terminated.item(at) or len(actions) == self._limit:
                     break
-            yield Walk(np.array(states), np.array(actions), table.success.item(at))
+            ending = table.terminated.item(at), table.success.item(at)
+            yield Walk(np.array(states), np.array(actions), *ending)
 
-    def regret(self, walk: Walk) -> float:
+    def _regret(self, walk: Walk) -> float:
         """What the episode's actions lost, each given best play after it.
 
         Its mean is the regret, and it varies less than the return does. An episode that times out
         also loses what finishing would have gained over never finishing.
         """
-        solution, last = self._scorer.solution, walk.states[-1]
+        solution, last = self._solution, walk.states[-1]
         visited = walk.states[:-1]
         losses = solution.scaled_gaps[visited, walk.actions]
         losses = losses * np.exp(solution.scale.log_unit[visited])
         unfinished = solution.values[last] - wandering_value(self._table, solution.gamma)
-        if self._table.terminal[last] or not 0 < unfinished < np.inf:
+        if walk.ended or not 0 < unfinished < np.inf:
             unfinished = 0.0
         return float(np.append(losses, unfinished) @ solution.gamma ** np.arange(len(losses) + 1))
-
-    def is_shortest(self, walk: Walk) -> bool:
-        fewest = self._scorer.unslipping.steps_to_goal[walk.states[0]]
-        return bool(walk.arrived and len(walk.actions) == fewest)
 
     def _action(self, policy: Callable[..., object], state: int) -> int:
         answer = self._questions.ask_once(policy, state)
@@ -103,18 +166,22 @@ class Rollouts:
         """An episode that is over waits where it ended, so that a policy's memory stays in line."""
         table = self._table
         states, actions = [starts], list[Ints]()
-        lengths, arrived = np.zeros(len(starts), int), np.zeros(len(starts), bool)
-        while len(actions) < self._limit and (playing := ~table.terminal[states[-1]]).any():
-            actions.append(self._draw(act(states[-1], not actions)).astype(np.uint8))
+        lengths, (ended, arrived) = np.zeros(len(starts), int), np.zeros((2, len(starts)), bool)
+        while len(actions) < self._limit and (playing := ~ended).any():
+            actions.append(
+                self._draw(act(states[-1], not actions)).astype(np.min_scalar_type(table.actions))
+            )
             taken = states[-1], actions[-1]
             at = *taken, self._draw(table.probability[taken])
-            states.append(table.next_state[at])
+            states.append(np.where(playing, table.next_state[at], states[-1]).astype(np.uint32))
             lengths += playing
+            ended |= table.terminated[at]
             arrived |= table.success[at] & playing
         all_states, all_actions = np.array(states).T, np.array(actions).T
         for episode, length in enumerate(lengths.tolist()):
             way = all_states[episode, : length + 1].copy()
-            yield Walk(way, all_actions[episode, :length].copy(), bool(arrived[episode]))
+            ending = bool(ended[episode]), bool(arrived[episode])
+            yield Walk(way, all_actions[episode, :length].copy(), *ending)
 
     def _draw(self, chances: Floats) -> Array:
         """An index for each row."""

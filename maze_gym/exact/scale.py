@@ -6,6 +6,9 @@ beside the cost of wandering for ever after only 700. So the solver works with
     value[state] = offset + scaled[state] × exp(log_unit[state]).
 
 On most mazes the offset and the log unit are 0, and scaled values are plain values.
+
+At γ = 1, optimal values may be infinite. The offset is then gain / (1 − γ), with the optimum's
+gain. What is left is finite for a policy that gains as much, and −∞ for one that gains less.
 """
 
 from dataclasses import dataclass
@@ -14,9 +17,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Floats
+from ..arrays import Array, Floats
 from ..table import TransitionTable
 from .chain import Chain
+from .undiscounted import Sum, limit
 
 _LARGEST_EXPONENT = 650  # Leaves room below overflow, for products with rewards.
 
@@ -35,6 +39,7 @@ class Scale:
     gamma: float
     log_unit: Floats
     offset: float = 0.0  # Either 0 or the value of wandering.
+    gain: Sum | None = None  # [state]
 
     @classmethod
     def plain(cls, table: TransitionTable, gamma: float) -> "Scale":
@@ -54,6 +59,14 @@ class Scale:
         """[state, action]."""
         return self.by_action(self.pay())
 
+    @cached_property
+    def reward_sums(self) -> Sum:
+        return Sum(self.rewards, self.by_action(abs(self.pay()))).rounded()
+
+    def paid(self, chain: Chain) -> Sum:
+        """[policy × state]"""
+        return Sum(*(chain.expected(part).ravel() for part in self.reward_sums)).rounded()
+
     def pay(self) -> Floats:
         """[state, action, outcome]. Measured from the value of wandering, only endings pay."""
         table = self.table
@@ -68,8 +81,17 @@ class Scale:
 
     def values(self, policies: Floats, horizon: int | None = None) -> Floats:
         """[policy, state], scaled."""
-        chain = self.chain(policies)
-        return chain.totals(chain.expected(self.rewards), self.gamma, horizon)
+        return self.values_in(self.chain(policies), horizon)
+
+    def values_in(self, chain: Chain, horizon: int | None = None) -> Floats:
+        if self.gamma < 1 or horizon is not None:
+            return chain.totals(chain.expected(self.rewards), self.gamma, horizon)
+        shape = chain.policies.shape[:2]
+        if self.gain is None:
+            return chain.undiscounted.totals(self.paid(chain)).reshape(shape)
+        terms = chain.undiscounted.terms(self.paid(chain))
+        gain = Sum(*(part.reshape(shape) for part in next(terms)))
+        return limit(gain.plus(self.gain.negated()).value, next(terms).value.reshape(shape))
 
     def backup(self, values: Floats) -> Floats:
         """Q(s,a) = r(s,a) + γ Σ P(s'|s,a) V(s'), for one vector of scaled values or a batch."""
@@ -92,6 +114,16 @@ class Scale:
     def at_start(self, scaled: Floats) -> Floats:
         starts = self.table.starts
         return np.asarray((scaled[..., starts] * self.start_weights[starts]).sum(axis=-1))
+
+
+def start_value(table: TransitionTable, values: Floats, policy: Array) -> float:
+    """The mean of a policy's plain values over the starts. Between +∞ and −∞, its gains decide."""
+    weights, at_starts = table.start_probability, values[table.starts]
+    if not (np.isposinf(at_starts).any() and np.isneginf(at_starts).any()):
+        return float((at_starts * weights[table.starts]).sum())
+    chain = Chain(table, (policy if policy.ndim == 2 else np.eye(table.actions)[policy])[None])
+    terms = chain.undiscounted.terms(Scale.plain(table, 1).paid(chain))
+    return float(limit(*(next(terms).weighted(weights).value for _ in range(2))))
 
 
 def _exp(exponents: Floats) -> Floats:

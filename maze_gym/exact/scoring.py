@@ -25,7 +25,8 @@ class Scores(NamedTuple):
     regret: Floats
     relative_regret: Floats
     greedy_regret: Floats  # With ties broken at random.
-    solved: Bools  # Whether the greedy policy is optimal from every start, however its ties fall.
+    # Whether the greedy policy is optimal from every start, however its ties fall.
+    solved: Bools | Floats  # NaN where there is no verdict.
 
 
 class Scorer:
@@ -68,7 +69,8 @@ class Scorer:
             values = solution.scale.values(evenly(distinct))
             greedy_regret[rest] = solution.regrets(values)[0][copies]
             solved[rest] = self._judge(keys, distinct, values)[copies]
-        return Scores(regret, relative_regret, greedy_regret, solved)
+        verdicts = np.full(len(solved), np.nan) if self.standard.unjudged.any() else solved
+        return Scores(regret, relative_regret, greedy_regret, verdicts)
 
     def _judge(self, keys: Array, greedy: Bools, scaled_values: Floats) -> Bools:
         if len(self._verdicts) * (keys.itemsize + 100) > _REMEMBERED_BYTES:

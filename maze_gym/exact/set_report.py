@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Floats
-from ..errors import checked_integer
+from ..errors import InputError, checked_integer
 from ..maze import Maze
-from ..wording import FULL_SIGHT, counted, percent
+from ..wording import FULL_SIGHT, NO_VERDICT, counted, percent
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -49,7 +49,7 @@ class SetEvaluation:
 
     @property
     def value(self) -> float:
-        return self._mean("optimum") - self.regret
+        return self._mean("value")
 
     @property
     def regret(self) -> float:
@@ -75,6 +75,8 @@ class SetEvaluation:
         from ..drawing.painter import Painter
         from ..drawing.sheet import draw_sheet
 
+        if not self.worst:
+            raise InputError("this env has no maze to draw")
         cases, pictures = self.worst[: checked_integer("count", count, 1, WORST_KEPT)], []
         for case in cases:
             pitch = max(_PICTURE_SIDE // max(case.maze.shape), 16)
@@ -114,7 +116,8 @@ class SetEvaluation:
             f"{'mazes' if self.exact else 'episodes'}{self._interval('shortest', '.1%')}.",
         ]
         lines += [FULL_SIGHT] * self.is_local
-        if losing := [case for case in self.worst if self.by_maze["relative_regret"][case.number]]:
+        losing = [case for case in self.worst if self.by_maze["relative_regret"][case.number]]
+        if losing and count > 1:
             lines.append("The worst mazes, by the share of the optimum that is lost:")
             lines += [f"  {case.name}: {self._scores(case)}" for case in losing[:_WORST_LISTED]]
         return lines
@@ -124,10 +127,10 @@ class SetEvaluation:
 
     __repr__ = __str__
 
-    def _repr_png_(self) -> bytes:
+    def _repr_png_(self) -> bytes | None:
         from ..drawing.picture import encode_png
 
-        return encode_png(self.picture())
+        return encode_png(self.picture()) if self.worst else None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,10 +140,14 @@ class SetGrade(SetEvaluation):
     tolerance: float
 
     @property
-    def passed(self) -> bool:
-        return bool(self.by_maze["passed"].all())
+    def passed(self) -> bool | None:
+        """None if there is no verdict, as some maze's optimum is infinite."""
+        is_judged = np.isfinite(self.by_maze["optimum"]).all()
+        return bool(self.by_maze["passed"].all()) if is_judged else None
 
     def _lines(self) -> list[str]:
+        if self.passed is None:
+            return [f"{NO_VERDICT} Give a lower gamma.", *super()._lines()]
         passed = self.by_maze["passed"]
         judged = "the policy is optimal" if self.exact else "the episodes played were optimal"
         allowed = f"{self.tolerance:.1%}" if self.tolerance else "none"
@@ -151,4 +158,4 @@ class SetGrade(SetEvaluation):
         return [verdict, *super()._lines()]
 
     def __bool__(self) -> bool:
-        return self.passed
+        return bool(self.passed)

@@ -13,7 +13,7 @@ from .arrival import chance_of_goal
 from .chain import Chain
 from .optimum import solve_table
 from .policies import best_actions, checked_chances, evenly
-from .scale import wandering_value
+from .scale import Scale
 from .verdict import Standard
 
 
@@ -65,11 +65,6 @@ class SetScorer:
                 share = lost / abs(self.mean_by_maze(solution.scaled_values[starts] * weights))
         return regret, np.select([lost == 0, np.isinf(lost)], [0.0, np.inf], share)
 
-    def keeps_value(self, regret: Floats, tolerance: float) -> Bools:
-        """[maze]: as `Standard.keeps_value`, for a regret that was estimated."""
-        gain = self.optimum - wandering_value(self.table, self.solution.gamma)
-        return np.asarray(regret <= tolerance * np.fmin(abs(self.optimum), abs(gain)))
-
     @cached_property
     def optimum(self) -> Floats:
         """[maze]: the optimal value."""
@@ -107,6 +102,14 @@ class SetScores:
     scorer: SetScorer
     policy: Floats  # [state, action]
     greedy: Bools  # [state, action]
+
+    @property
+    def value(self) -> Floats:
+        scorer = self.scorer
+        if np.isfinite(scorer.optimum).all():
+            return scorer.optimum - self.regret
+        values = Scale.plain(scorer.table, scorer.solution.gamma).values_in(self._chain)[0]
+        return scorer.mean_by_maze(values[scorer.table.starts])
 
     @property
     def regret(self) -> Floats:

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, row_max
 from ..table import TransitionTable
 from .chain import solves_densely
-from .scale import Scale, wandering_value
+from .scale import Scale, start_value, wandering_value
 
 TIE = 1e-9  # Values this close, relative to their size, are equal.
 
@@ -23,6 +24,7 @@ class Solution:
     policy: Ints  # [state]: one optimal action each, which together reach the optimum.
     horizon: int | None = None
     by_distance: bool = False  # Whether a policy is optimal just when all its moves are.
+    limits: Floats | None = None  # Q* at γ = 1, which cannot be had from a scale with a gain.
 
     @property
     def table(self) -> TransitionTable:
@@ -39,6 +41,8 @@ class Solution:
     @cached_property
     def q_values(self) -> Floats:
         """[state, action]: Q*."""
+        if self.limits is not None:
+            return self.limits
         return np.where(self.table.terminal[:, None], 0.0, self.scale.unscaled(self.scaled_q))
 
     @cached_property
@@ -49,7 +53,7 @@ class Solution:
     @cached_property
     def value(self) -> float:
         """The optimal value of the start."""
-        return float(Scale.plain(self.table, self.gamma).at_start(self.values))
+        return start_value(self.table, self.values, self.policy)
 
     @cached_property
     def scaled_gaps(self) -> Floats:
@@ -68,7 +72,8 @@ class Solution:
             lost = (self.regret_by_start(scaled_values) * scale.start_weights[starts]).sum(axis=-1)
             regret = lost * np.exp(scale.start_log_unit)
             optimum = scale.at_start(self.scaled_values)
-            share = regret / abs(self.value) if scale.offset else lost / abs(optimum)
+            is_shifted = scale.offset or scale.gain
+            share = regret / abs(self.value) if is_shifted else lost / abs(optimum)
         return regret, np.select([lost == 0, np.isinf(lost)], [0.0, np.inf], share)
 
     def shortfalls(self, scaled_values: Floats) -> Floats:
@@ -101,10 +106,12 @@ class Solution:
         scale, sizes = self.scale, abs(self.scaled_values)
         if (pay := scale.pay()).min() < 0 < pay.max():
             chain = scale.chain(np.eye(self.table.actions)[self.policy][None])
-            amounts = scale.by_action(abs(pay))
-            sizes = np.fmax(
-                sizes, chain.totals(chain.expected(amounts), self.gamma, self.horizon)[0]
-            )
+            paid = scale.paid(chain)
+            if self.gamma == 1 and self.horizon is None:
+                _, bias = islice(chain.undiscounted.terms(paid), 2)
+                sizes = np.fmax(sizes, bias.size)
+            else:
+                sizes = np.fmax(sizes, chain.totals(paid.size[None], self.gamma, self.horizon)[0])
         rounding = 2 * TIE * sizes[self.table.starts]
         if solves_densely(self.table, self.gamma):
             rounding += 1e-14 * abs(scale.rewards).max() / (1 - self.gamma)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -25,6 +25,8 @@ from ..time_limits import FittingTimeLimit
 
 Env = gymnasium.Env[Any, Any]
 AnyEnv = Env | VectorEnv[Any, Any, Any]
+
+_ARRAYS = "probability", "next_state", "reward", "terminated", "success", "start_probability"
 
 # A compiled loop may skip these, as it keeps the time limit and makes observations itself.
 _SKIPPABLE = (
@@ -221,9 +223,9 @@ def _shared_table(env: VectorEnv[Any, Any, Any]) -> TransitionTable:
 
 def _check_alike(table: TransitionTable, others: Iterable[TransitionTable]) -> None:
     if not all(
-        np.array_equal(getattr(table, array.name), getattr(other, array.name))
+        np.array_equal(getattr(table, name), getattr(other, name))
         for other in others
-        for array in fields(TransitionTable)
+        for name in _ARRAYS
     ):
         raise InputError("the copies in this vector env differ, so no one table is true of it")
 
@@ -278,4 +280,6 @@ def _read_toy_text(core: Env, lists: Lists, start_chances: ArrayLike | None) -> 
     states, actions = _count(core.observation_space), _count(core.action_space)
     if start_chances is None:
         raise InputError("the env has no `initial_state_distrib` to say where episodes start")
-    return table_from_lists(lists, start_chances, states, actions)
+    table = table_from_lists(lists, start_chances, states, actions)
+    # In Gymnasium's own envs, the endings that pay best are the goals.
+    return replace(table, knows_goals=any(_listed(kind, _SAMPLERS) for kind in type(core).__mro__))

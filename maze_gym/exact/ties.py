@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from .chain import Chain
-from .optimum import NEARLY_ONE
 from .scale import Scale
 from .solution import TIE, Solution
+from .undiscounted import NEARLY_ONE
 
 
 def meets_ties(solution: Solution, greedy: Bools) -> Bools:

@@ -1,10 +1,11 @@
 """The one definition of "optimal", behind `grade`, `assert_optimal`, `Scorer` and `solved`.
 
 A policy is optimal if it has no `Fault` from any start. Values alone would not do: they cannot
-see a goal that is missed at γ = 0, nor a time limit.
+see a goal that is missed at γ = 0, nor a time limit. Where the optimum is infinite, a share of it
+means nothing, so there is no verdict.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -31,6 +32,7 @@ class Fault(IntEnum):
     LOSES_VALUE = 2  # See `Solution.shortfalls`.
     MISSES_GOAL = 3  # Within the time limit, it arrives less often than the optimum.
     DAWDLES = 4  # Where moves are certain and time is free, it takes longer than the optimum.
+    NO_VERDICT = 5  # The optimum is infinite. No policy passes, and none is to blame.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +45,12 @@ class Standard:
 
     def faults(self, policies: Floats, scaled_values: Floats) -> Ints:
         """[policy, start]. The later counts cost more, so only policies still faultless go on."""
-        faults = np.where(self.keeps_value(scaled_values), Fault.NONE, Fault.LOSES_VALUE)
+        faults = np.select(
+            [self.unjudged, ~self.keeps_value(scaled_values)], [Fault.NO_VERDICT, Fault.LOSES_VALUE]
+        )
         if (left := ~faults.any(axis=1)).any():
             chain = Chain(self.solution.table, policies[left])
-            misses = falls_below(chain, self.time_limit, self._needed_chances)
+            misses = self._misses(chain, falls_below(chain, self.time_limit, self._needed_chances))
             faults[left] = np.select(
                 [self.out_of_time, misses, self._dawdles(chain)],
                 [Fault.NO_TIME, Fault.MISSES_GOAL, Fault.DAWDLES],
@@ -55,8 +59,9 @@ class Standard:
 
     def faulty_starts(self, chain: Chain, scaled_values: Floats, chances: Floats) -> Bools:
         """[start], of one policy whose chances of a goal are known. No start cuts another short."""
-        misses = self.out_of_time | (chances < self._needed_chances)
-        return np.ravel(~self.keeps_value(scaled_values) | misses | self._dawdles(chain))
+        misses = self.out_of_time | self._misses(chain, chances < self._needed_chances)
+        loses = self.unjudged | ~self.keeps_value(scaled_values)
+        return np.ravel(loses | misses | self._dawdles(chain))
 
     def faults_of_ties(self, greedy: Bools) -> Ints:
         """[policy, start]: the faults of [policy, state, action] choices, if ties fall badly."""
@@ -69,6 +74,11 @@ class Standard:
     def keeps_value(self, scaled_values: Floats) -> Bools:
         return self.solution.shortfalls(scaled_values) <= self.tolerance
 
+    @property
+    def unjudged(self) -> Bools:
+        """[start]: those that have no verdict."""
+        return np.isinf(self.solution.values[self.solution.table.starts])
+
     @cached_property
     def best_chances(self) -> Floats:
         """[start]: the chance that the solver's policy reaches a goal within the time limit."""
@@ -78,6 +88,8 @@ class Standard:
     def out_of_time(self) -> Bools:
         """[start]: where the optimum makes for a goal, and the time limit always stops it."""
         table, never = self.solution.table, self.best_chances == 0
+        if never.any() and not table.knows_goals:
+            never &= _chance_of_ending(self._optimum, self.time_limit)[0] == 0
         if not never.any():
             return np.asarray(never)
         prize = table.reward[table.success & table.endings].max(initial=-np.inf)
@@ -90,6 +102,16 @@ class Standard:
     def _needed_chances(self) -> Floats:
         return (1 - self.tolerance) * self.best_chances - NEGLIGIBLE
 
+    def _misses(self, chain: Chain, arrives_less: Bools) -> Bools:
+        """Where goals are unknown, an ending may be as good as another. It must only be in time."""
+        if self.solution.table.knows_goals or not arrives_less.any():
+            return arrives_less
+        late, late_at_best = (
+            _chance_of_ending(one, None) - _chance_of_ending(one, self.time_limit)
+            for one in (chain, self._optimum)
+        )
+        return np.asarray(arrives_less & (late > late_at_best + self.tolerance + NEGLIGIBLE))
+
     def _dawdles(self, chain: Chain) -> Bools:
         solution = self.solution
         if not (solution.by_distance and solution.gamma == 1 and solution.table.step_reward == 0):
@@ -100,6 +122,11 @@ class Standard:
     def _optimum(self) -> Chain:
         table = self.solution.table
         return Chain(table, np.eye(table.actions)[self.solution.policy][None])
+
+
+def _chance_of_ending(chain: Chain, limit: int | None) -> Floats:
+    table = replace(chain.table, success=chain.table.endings)
+    return chance_of_goal(Chain(table, chain.policies), limit)
 
 
 def _mean_steps(chain: Chain) -> Floats:

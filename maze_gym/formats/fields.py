@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..maze import Cell, Maze, check_size
 from .captions import Row
 from .legend import Legend
+from .lines import visible
 from .symbols import USUAL, Symbols, read_cells
 
 _TRUTH = {"true": "1", "false": "0"}
@@ -74,6 +75,7 @@ def symbols_of(row: Iterable[object]) -> list[str]:
 def symbol_of(item: object) -> str:
     """An empty field is a space, and `1.0`, `1.000e+00` and `True` are all `1`."""
     text = (item.decode(errors="replace") if isinstance(item, bytes) else str(item)).strip()
+    text = visible(text)
     whole = re.fullmatch(r"(-?\d+)([.,]0*)?([eE]\+0+)?", text)
     return whole[1] if whole else _TRUTH.get(text.lower(), text or " ")
 

@@ -1,5 +1,6 @@
 """What the text formats share: lines that know their number, and their characters as an array."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ..maze import MAX_CELLS
 
 # Editors and word processors leave these behind, and nobody can see them.
 _INVISIBLE = {"\ufeff": "", "\x1a": "", "\ufe0f": "", "\u200b": "", "\xa0": " ", "\u3000": " "}
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 
 class Line(NamedTuple):
@@ -19,9 +21,10 @@ class Line(NamedTuple):
 
 
 def visible(text: str) -> str:
+    """Without what cannot be seen, and with plain characters for full-width ones."""
     for character, replacement in _INVISIBLE.items():
         text = text.replace(character, replacement)
-    return text
+    return text.translate(_FULL_WIDTH) if re.search("[\uff01-\uff5e]", text) else text
 
 
 def numbered_lines(text: str) -> list[Line]:

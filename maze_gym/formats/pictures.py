@@ -140,7 +140,9 @@ class _Pixels:
         if not leads_to_goal(~self._walls, pixels) and leads_to_goal(self._walls, pixels):
             raise ambiguous(
                 "only the dark part joins the start to the goal, so it may be the floor",
-                {NAMES[LIGHT]: Cell.BLOCK, NAMES[DARK]: Cell.FLOOR},
+                {NAMES[shade]: int((self._colours == shade).sum()) for shade in (DARK, LIGHT)},
+                {},
+                unit="pixel",
             )
 
     def _marked(self, lattice: Lattice, solid: Bools, box: Box) -> Maze:
@@ -173,17 +175,16 @@ class _Pixels:
         if not len(places):
             return
         if name not in self._meanings:
-            lacking = Cell.GOAL if (self._colours == NAMES.index("green")).any() else Cell.START
             raise ambiguous(
                 f"the cell {tuple(places[0].tolist())} is {name}, and only green (the start) "
                 "and red (the goal) have a meaning",
-                {name: lacking if len(places) == 1 else Cell.FLOOR},
+                {name: len(places)},
+                {},
             )
         sides = np.ptp(places, axis=0) + 1
         if name not in self._legend and (sides.max() > 3 or sides.prod() > len(places)):
             raise ambiguous(
-                f"{len(places):,} cells are {name}, which could be marks, traps or a drawn path",
-                {name: Cell.FLOOR},
+                f"the {name} cells could be marks, traps or a drawn path", {name: len(places)}, {}
             )
         cells[marked] = self._meanings[name]
 

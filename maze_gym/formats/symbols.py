@@ -1,6 +1,6 @@
 """What the symbols of a grid mean. The legend comes first, then a closed border, then custom.
 
-Whatever these leave in doubt is refused, with a guess at the legend.
+Whatever these leave in doubt is refused, with a legend for the user to fill in.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, Bools
 from ..errors import InputError
 from ..maze import Cell
-from .legend import MEANINGS, Legend, ambiguous
+from .legend import MAX_LISTED, MEANINGS, Legend, ambiguous
 from .shapes import is_closed, leads_to_goal, mark_openings, reached
 
 
@@ -24,7 +24,6 @@ USUAL = either_case({"#%X1": Cell.BLOCK, " .0F": Cell.FLOOR}) | MARKS
 TRAIL = "*"  # As `show` draws a path.
 
 _NEVER_WALLS = either_case({" .FSGHT": Cell.FLOOR}).keys()
-_MAX_GUESSES = 8
 
 
 class Symbols:
@@ -103,19 +102,17 @@ def check_meanings(symbols: Symbols, meanings: Legend, settled: Legend) -> None:
     if "\ufffd" in symbols.counts:
         place = symbols.place("\ufffd")
         raise InputError(f"{place}: this character is not UTF-8; save the file as UTF-8")
-    unknown = [symbol for symbol in symbols.counts if symbol not in meanings]
-    doubts = {symbol: f"unknown character {symbol!r}" for symbol in unknown[:_MAX_GUESSES]}
+    doubtful = [symbol for symbol in symbols.counts if symbol not in meanings]
+    causes = {symbol: f"unknown character {symbol!r}" for symbol in doubtful[:MAX_LISTED]}
     for word, cell in MEANINGS.items():
         same = [symbol for symbol in meanings if meanings[symbol] == cell and symbol not in settled]
-        doubts |= {
-            symbol: f"the {word} is marked both {same[0]!r} and {symbol!r}"
-            for symbol in same
-            if symbol.upper() != same[0].upper()
-        }
-    if doubts:
-        first = min(doubts, key=symbols.first)
-        cause = f"{symbols.place(first)}: {doubts[first]}"
-        raise ambiguous(cause, _guess(symbols, meanings, list(doubts)))
+        if rivals := [symbol for symbol in same if symbol.upper() != same[0].upper()]:
+            causes |= {one: f"the {word} is marked both {same[0]!r} and {one!r}" for one in rivals}
+            doubtful += same
+    if causes:
+        first = min(causes, key=symbols.first)
+        counts = {symbol: symbols.counts[symbol] for symbol in doubtful}
+        raise ambiguous(f"{symbols.place(first)}: {causes[first]}", counts, meanings)
 
 
 def check_which_way_round(cells: Array, wall: str, floor: str) -> None:
@@ -131,7 +128,8 @@ def check_which_way_round(cells: Array, wall: str, floor: str) -> None:
         return
     raise ambiguous(
         f"{wall} is usually the wall and {floor} the floor, but the other way round is {why}",
-        {floor: Cell.BLOCK, wall: Cell.FLOOR},
+        {wall: int(walls.sum()), floor: int(floors.sum())},
+        {},
     )
 
 
@@ -148,24 +146,6 @@ def _check_marks_are_not_ground(symbols: Symbols, meanings: Legend, named: Legen
         symbol, kind = many[0], meanings[many[0]].name.lower()
         raise ambiguous(
             f"the maze has no {lacking[0]}, and {symbols.counts[symbol]} {kind}s marked {symbol!r}",
-            _guess(symbols, meanings, many),
+            {symbol: symbols.counts[symbol] for symbol in many},
+            meanings,
         )
-
-
-def _guess(symbols: Symbols, meanings: Legend, doubtful: list[str]) -> Legend:
-    """Give the doubtful symbols the meanings that the maze lacks."""
-    sure = {symbol: cell for symbol, cell in meanings.items() if symbol not in doubtful}
-    guess: Legend = {}
-    for symbol in sorted(doubtful, key=lambda one: (-symbols.counts[one], symbols.first(one))):
-        lone, usual = symbols.counts[symbol] == 1, meanings.get(symbol)
-        if lone and usual == Cell.FLOOR:  # Such as F for finish, or Pac-Man's one dot.
-            guess |= {other: Cell.FLOOR for other in sure if sure[other] == Cell.GOAL}
-            guess[symbol] = Cell.GOAL
-            continue
-        wanted = [Cell.START, Cell.GOAL] if lone else [Cell.FLOOR, Cell.BLOCK]
-        lacking = [cell for cell in wanted if cell not in (sure | guess).values()]
-        otherwise = Cell.TRAP if usual == Cell.START else Cell.FLOOR
-        guess[symbol] = lacking[0] if lacking else otherwise
-    if Cell.GOAL not in (sure | guess).values():
-        guess |= {one: Cell.GOAL for one in sure if one in "Tt" and symbols.counts[one] == 1}
-    return guess

@@ -1,7 +1,6 @@
 """A world file is TOML with a grid, its legend and its rules. docs/worlds.md describes it."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, cast
 
@@ -13,6 +12,7 @@ from ..rules import BY_CELL, NAMES, PLAIN, checked_reward, checked_target
 from . import wall_drawing
 from .legend import MEANINGS, Legend
 from .lines import Line, numbered_lines
+from .toml_text import read_toml
 
 _KEYS = "grid", "legend", "start", "goal", *NAMES
 _USUAL = {".": Cell.FLOOR, "#": Cell.BLOCK, "S": Cell.START, "G": Cell.GOAL, "T": Cell.TRAP}
@@ -39,10 +39,7 @@ def is_world(text: str) -> bool:
 
 def read(text: str, legend: Legend) -> Maze:
     """`legend` is the caller's, and overrides the kinds of cell in the file's."""
-    try:
-        content = _by_name(tomllib.loads("\n".join(text.splitlines())), _KEYS, "a world")
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"this is not a world in TOML: {error}") from None
+    content = _by_name(read_toml("\n".join(text.splitlines()), "a world"), _KEYS, "a world")
     lines, entries = _lines(content.pop("grid", None)), _entries(content.pop("legend", {}))
     for symbol, kind in legend.items():
         entries[symbol] = entries.get(symbol, _Entry(kind))._replace(kind=kind)

@@ -4,19 +4,20 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..arrays import Ints
 from ..built_in import NAMED_MAZES
 from ..errors import InputError
 from ..formats import LegendSource, MazeSource, is_file, load_maze
-from ..maze import Maze
+from ..maze import Maze, Position
 from .places import Placer
 from .splits import Split, fingerprint, for_testing
 from .stack import Shape, check_stack_size
 
 # A README may well show a maze, and the reader would find it there.
 _NO_MAZE = re.compile(r"\.|(readme|licen[cs]e|copying)(?![a-z])", re.IGNORECASE)
+_DRAWN_PLACES = re.compile(r"( (start|goal)=\d{1,9},\d{1,9}){1,4}$")
 
 
 class Entry(NamedTuple):
@@ -43,7 +44,7 @@ class Listed:
         self._fingerprints: set[int] = set()
         for name, source in named_sources(sources):
             try:
-                maze = load_source(source, legend)
+                maze = load_source(source, legend).marked(**split_name(name)[1])
                 # Noted even if it is then left out, since that depends on the set's options.
                 self._fingerprints.add(own := 0 if split == "all" else fingerprint(maze))
                 self.entries.append(Entry(name, *placer.prepared(maze), own))
@@ -83,14 +84,22 @@ class Listed:
         return list(distinct.values())[:train_mazes]
 
 
+def split_name(name: str) -> tuple[str, dict[str, Position]]:
+    """A maze's name is its source, and then any places that were drawn."""
+    found = _DRAWN_PLACES.search(name)
+    words = (word.split("=") for word in found[0].split()) if found else ()
+    places = {kind: cast(Position, tuple(map(int, at.split(",")))) for kind, at in words}
+    return _DRAWN_PLACES.sub("", name), places
+
+
 def named_sources(sources: Sequence[MazeSource]) -> Iterator[tuple[str, MazeSource]]:
     """Each maze's name and source, which is a `Path` if and only if it is on disk."""
     for index, source in enumerate(sources):
         if not isinstance(source, str | os.PathLike) or "\n" in str(source):
             yield f"maze {index}", source
-        elif not is_file(source):
-            yield str(source), source
-        elif (path := _existing(source)).is_dir():
+        elif not is_file(bare := split_name(source)[0] if isinstance(source, str) else source):
+            yield str(source), bare
+        elif (path := _existing(bare)).is_dir():
             for file in _files_in(path):
                 yield file.name if len(sources) == 1 else str(file), file
         else:

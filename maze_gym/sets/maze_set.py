@@ -19,7 +19,7 @@ from ..maze import Cell, Maze
 from ..streams import MAX_SEED, seed_words
 from ..wording import counted
 from .generated import Generated
-from .listed import Entry, Listed
+from .listed import Entry, Listed, split_name
 from .places import FreeCells, Placer, Placing
 from .splits import Split
 from .stack import MazeStack, check_stack_size
@@ -30,14 +30,13 @@ MAX_TRAIN_MAZES = 10**6
 MAX_NUMBER = 2**63 - 1
 
 _BETWEEN_SPECS = re.compile(rf"[\s,;]+(?=(?:{'|'.join(ALGORITHMS)}):)", re.IGNORECASE)
-_DRAWN_PLACE = re.compile(r" (start|goal)=(\d{1,9}),(\d{1,9})")
 
 
 class MazeSet:
     """Mazes for training or for testing. The two splits never have a maze in common.
 
     `mazes` is a generator spec without a seed, such as "wilson:8x8", or several of those; or it
-    is a folder, or a list of anything that `load_maze` takes.
+    is a folder, or a list of mazes' names or of anything that `load_maze` takes.
     `train_mazes` keeps only so many mazes, which differ in walls or traps, in the train split.
     `start` and `goal` are each "drawn", "fixed" (as the maze marks it) or (row, column). By
     default, generated mazes have them drawn and others have them fixed.
@@ -97,6 +96,7 @@ class MazeSet:
             self.size = len(entries)
         names, templates, free, _ = zip(*entries, strict=True)
         self._templates = MazeStack.of(templates, names, self.shape)
+        self._numbers = {split_name(name)[0]: at for at, name in list(enumerate(names))[::-1]}
         self._free, self._placer = FreeCells(free, self.shape), placer
 
     @property
@@ -162,10 +162,9 @@ class MazeSet:
 
     def named(self, name: str) -> Maze:
         """The maze that has this name."""
-        source = _DRAWN_PLACE.sub("", name)
-        places = {kind: (int(row), int(col)) for kind, row, col in _DRAWN_PLACE.findall(name)}
-        if source in self._templates.names and not self._generated:
-            maze = self._templates[self._templates.names.index(source)]
+        source, places = split_name(name)
+        if source in self._numbers and not self._generated:
+            maze = self._templates[self._numbers[source]]
         elif is_spec(source):
             maze = generate_from_spec(source)
         else:
@@ -189,12 +188,12 @@ def _sources(mazes: SetSource) -> list[MazeSource]:
         raise InputError(
             f"mazes must be a generator spec, a folder or a list of mazes, not {mazes!r}"
         )
-    return list(mazes)  # type: ignore[arg-type]
+    return [str(one) if isinstance(one, str) else one for one in mazes]  # type: ignore[misc]
 
 
 def _families(sources: Sequence[MazeSource]) -> list[Family]:
     """Those of the specs without a seed. With a seed, a spec is one maze like any other."""
-    specs = [read_spec(s) for s in sources if isinstance(s, str) and is_spec(s)]
+    specs = [read_spec(split_name(s)[0]) for s in sources if isinstance(s, str) and is_spec(s)]
     families = [family for family, seed in specs if seed is None]
     if 0 < len(families) < len(sources):
         raise InputError(

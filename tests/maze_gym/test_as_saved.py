@@ -4,6 +4,8 @@ import contextlib
 import io
 import json
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -43,21 +45,51 @@ def test_samples_with_one_reading(names, marks, shortest):
     "name, legend, shortest",
     [
         ("one-is-floor.csv", "0=wall 1=floor", 22),
-        ("x-marks-solution.txt", "X=floor", 4),
-        ("pacman-ghost.lay", ".=goal G=floor", 10),
+        ("x-marks-solution.txt", "X=floor #=wall", 4),
+        ("pacman-ghost.lay", ".=goal space=floor G=floor", 10),
         ("b-is-block-t-target.txt", "B=wall T=goal", 11),
         ("digits-2-start-3-goal.txt", "2=start 3=goal", 22),
-        ("x-is-goal.txt", "X=goal", 22),
-        ("p-is-pit.txt", "P=trap", 5),
+        ("x-is-goal.txt", "X=goal #=wall", 22),
+        ("p-is-pit.txt", "P=trap S=start", 5),
         ("chars-emoji.txt", "🐭=start 🧀=goal", 22),
     ],
 )
-def test_ambiguous_samples_are_refused_with_the_legend_that_loads_them(name, legend, shortest):
+def test_ambiguous_samples_are_refused_and_load_with_a_legend(name, legend, shortest):
     with pytest.raises(InputError) as raised:
         load_maze(SAMPLES / name)
     offered = shlex.split(str(raised.value).partition("--legend ")[2])
-    assert sorted(offered) == sorted(legend.split())
-    assert steps(load_maze(SAMPLES / name, legend=offered)) == shortest
+    assert offered and all(entry.endswith("=___") for entry in offered)
+    for symbol, _, _ in (entry.partition("=") for entry in legend.split()):
+        assert f"{symbol}=___" in offered or f"{symbol!r} as " in str(raised.value)
+    assert steps(load_maze(SAMPLES / name, legend=legend)) == shortest
+
+
+@pytest.mark.parametrize("wall", [*"w\"'`\\$!=*&?~<^@(", "█"])
+def test_an_offered_legend_works_once_its_blanks_are_filled(wall):
+    rows = ["S--w", "ww-w", "---G"]
+    expected = load_maze([row.replace("w", "#").replace("-", ".") for row in rows])
+    rows = [row.replace("w", wall) for row in rows]
+    with pytest.raises(InputError, match=r"In doubt: '-' \(6 cells\), .+ \(4 cells\)") as raised:
+        load_maze(rows)
+    blank = str(raised.value).partition("--legend ")[2]
+    with pytest.raises(InputError, match="cannot read"):
+        load_maze(rows, legend=blank)
+    filled = blank.replace("___", "floor", 1).replace("___", "wall")
+    assert load_maze(rows, legend=filled) == expected
+    if shell := shutil.which("sh"):
+        words = subprocess.check_output([shell, "-c", f"printf '%s\\n' {filled}"], encoding="utf-8")
+        assert load_maze(rows, legend=words.splitlines()) == expected
+
+
+def test_full_width_characters_mean_what_the_plain_ones_do():
+    def wide(text):
+        return "".join(one if one == "\n" else chr(ord(one) + 0xFEE0) for one in text)
+
+    expected = load_maze(["S.#", "..G"])
+    assert load_maze(wide("S01\n00G\n")) == load_maze(wide("s,0,1\n0,0,g\n")) == expected
+    assert load_maze([list(wide("S01")), list(wide("00G"))]) == expected
+    assert load_maze([wide("S.W"), wide("..G")], legend="W=wall") == expected
+    assert load_maze(["S.W", "..G"], legend={wide("W"): "wall"}) == expected
 
 
 @pytest.mark.parametrize("legend", ["0", "0=lava", {"": "wall"}, ["0=wall", "0=floor"], 3])
@@ -220,7 +252,7 @@ def test_other_colours_need_a_legend():
     for colour in ("blue", "red"):
         picture = picture_of(maze, 0, 10, 0)
         ImageDraw.Draw(picture).rectangle((10, 30, 59, 39), colour)
-        with pytest.raises(InputError, match=f"--legend {colour}=floor"):
+        with pytest.raises(InputError, match=f"--legend {colour}=___"):
             loaded(picture)
     assert loaded(picture, legend="red=trap").traps[1:] == [(3, at) for at in range(1, 6)]
     negative = picture_of(maze, 0, 10, 0, ink="white", paper="black")

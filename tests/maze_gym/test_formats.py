@@ -193,7 +193,7 @@ def test_save_maze():
         ("maze = [[0, 1], [0, 0]]\nmaze[0][0] = 1\n", "code is never run"),
         ("maze = [[0, 1], [0, open('ran', 'w')]]\n", "code is never run"),
         ('{"maze": [[0, 0], [0, 0]], "traps": [[0, 1]]}', "cannot use the entry 'traps'"),
-        ("S,1,0\n0,1,0\n0,1,G\n", "--legend 0=wall 1=floor"),
+        ("S,1,0\n0,1,0\n0,1,G\n", "--legend 0=___ 1=___"),
     ],
 )
 def test_faults_are_named(text, message):

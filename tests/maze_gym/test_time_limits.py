@@ -67,3 +67,22 @@ def test_only_a_derived_limit_can_be_replaced(given, wanted, limit):
 def test_random_walk_worked_by_hand():
     table = table_of(gymnasium.make("Maze-v0", maze=["SG"]))
     assert time_limits.random_walk_steps(table) == pytest.approx(4)
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+@pytest.mark.parametrize(
+    ("name", "options", "limit"),
+    [
+        ("Maze-v0", {}, 1000),
+        ("Maze-v0", {"max_episode_steps": 7}, 7),
+        ("Maze-v0", {"max_episode_steps": -1}, None),
+        ("Maze16-v0", {"max_episode_steps": 7}, 7),
+        ("Mazes-v0", {"mazes": "wilson:6x6"}, 144),
+        ("Mdp-v0", {"P": [[[(1.0, 0, 1, True)]]]}, 1000),
+    ],
+)
+def test_a_vector_envs_spec_has_its_true_limit(name, options, limit, mode):
+    envs = gymnasium.make_vec(name, 2, mode, **options)
+    assert envs.spec.max_episode_steps == time_limit(envs) == limit
+    again = gymnasium.make_vec(envs.spec)
+    assert again.spec.max_episode_steps == time_limit(again) == limit

@@ -105,3 +105,27 @@ def test_a_script_is_still_read_for_its_grid_alone():
 def test_what_is_saved_loads_again(name, file):
     save_maze(load_maze(name), file)
     assert load_maze(file) == load_maze(name)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ".".join(["a"] * 20_000) + " = 1",
+        " . ".join(['"a"', "'b'"] * 10_000) + " = 1",
+        "[" + ".".join(["a"] * 20_000) + "]",
+        "x = { " + ".".join(["a"] * 20_000) + " = 1 }",
+        "x = " + "[" * 17 + "]" * 17,
+    ],
+    ids=range(5),
+)
+def test_deep_nesting_is_refused(line, cli):
+    Path("deep.toml").write_text(f'grid = ["S.G"]\n{line}\n')
+    for command in ("show deep.toml", "sweep deep.toml"):
+        assert "more than 16 deep" in cli(command).err
+
+
+@pytest.mark.parametrize("quotes", ['"""', "'''"])
+def test_dots_and_brackets_in_a_grid_or_a_comment_are_no_nesting(quotes):
+    row = "S" + ".T[" * 40 + "G"
+    text = f"# {'a.[' * 40}\ngrid = {quotes}\n{row}\n{quotes}\n[legend]\n'[' = 0.5\n"
+    assert load_maze(text).shape == (1, len(row))

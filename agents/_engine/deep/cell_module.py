@@ -15,6 +15,7 @@ from maze_gym.views import PLANES
 
 from ..memory import free_memory
 from ..spaces import Spaces
+from .module_trials import MISFITS
 from .own_module import OwnModule
 
 MAX_SIDE = 256
@@ -84,20 +85,23 @@ class CellModule(OwnModule):
             module = copy.deepcopy(self._template)
         named = dict(zip(self._names, parameters, strict=True))
         with _minding_memory() if planes[0, 0].numel() > _SMALL_CELLS else nullcontext():
-            outputs: Tensor = torch.func.functional_call(module, named, planes)
+            outputs: Tensor = torch.func.functional_call(module, named, planes.clone())
         self._idle.append(module)
         return outputs
 
+    def _trial_batches(self) -> Tensor:
+        shape = 2, 2, len(PLANES), *(min(side, 16) for side in self._spaces.shape[1:])
+        return torch.from_numpy(np.random.default_rng(0).random(shape) < 0.3).float()
+
     def _try_out(self, parameters: list[Tensor]) -> None:
-        own, (rows, columns) = [tensor[0] for tensor in parameters], self._spaces.shape[1:]
-        shape = 2, len(PLANES), min(rows, 16), min(columns, 16)
-        planes = torch.from_numpy(np.random.default_rng(0).random(shape) < 0.3).float()
+        own, planes = [tensor[0] for tensor in parameters], self._trial_batches()[0]
+        shape = tuple(planes.shape)
         wanted = "map [maze, 6, row, column] to [maze, outputs, row, column]"
         try:
             outputs = self._run(own, planes)
             alone = self._run(own, planes[:1])
             given = tuple(outputs.shape)
-        except (AttributeError, IndexError, RuntimeError, TypeError) as error:
+        except MISFITS as error:
             raise InputError(
                 f"a network with every_cell must {wanted}; it failed with: "
                 f"{str(error).splitlines()[0]}"

@@ -17,7 +17,7 @@ from maze_gym.errors import InputError
 from maze_gym.sets.stack import MazeStack
 from maze_gym.views import Grid, View
 
-from ...deep.settings import DeepSettings, network_source
+from ...deep.settings import NETWORKS, DeepSettings, network_source
 from ..engine import Engine
 from ..memory import check_memory
 from ..parallel import blocks, in_parallel
@@ -206,6 +206,16 @@ class DeepEngine(Engine[SettingsType]):
         with cohort.working_on(self.arrays, np.arange(self.settings.seeds)[[index]], learns=False):
             return network.body.module(network.parameters())
 
+    def own_networks_outputs(self) -> dict[str, list[float]]:
+        if self.settings.network in (None, *NETWORKS):
+            return {}
+        with one_torch_thread(), cohort.working_on(self.arrays, np.array([0]), learns=False):
+            return {
+                name: network.body.trial_outputs(network.parameters())
+                for name, network in self.networks.items()
+                if isinstance(network.body, OwnModule)
+            }
+
     def first_seeds_weights(self) -> dict[str, Array]:
         parts = (part for network in self.networks.values() for part in network.trainable)
         return {part: self.arrays[part][0] for part in parts}
@@ -225,6 +235,9 @@ class DeepEngine(Engine[SettingsType]):
 
     def prepare(self) -> None:
         self.task.env  # noqa: B018  (It raises if there is none.)
+        for network in self.networks.values():
+            if isinstance(network.body, OwnModule) and network.body.refusal_to_train:
+                raise network.body.refusal_to_train
         settings, self._loops = self.settings, {}
         if settings.seeds >= _MANY_SEEDS:
             keep_freed_memory()

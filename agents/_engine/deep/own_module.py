@@ -12,7 +12,9 @@ from maze_gym.arrays import Array, Ints
 from maze_gym.errors import InputError
 
 from ..spaces import Spaces
+from .module_trials import KEEPS_STATE, MISFITS, keeps_state, refusal_to_train
 
+_OUTPUTS_KEPT = 32
 _LOCK = threading.Lock()  # `functional_call` swaps the module's tensors while it runs.
 
 
@@ -37,6 +39,11 @@ class OwnModule:
             isinstance(part, nn.Embedding) and part.weight is first
             for part in self._template.modules()
         )
+        if keeps_state(self._template, batches := self._trial_batches()):
+            raise InputError(KEEPS_STATE)
+        # Not raised yet, since an agent that an earlier release trained so must still load.
+        self.refusal_to_train = refusal_to_train(self._template, batches)
+        self._template.eval()  # Dropout would make the policy other than it is scored.
         self._try_out([torch.stack([tensor.detach()] * 2) for tensor in tensors.values()])
 
     def initial(self, seeds: Ints, purpose: int) -> dict[str, Array]:
@@ -45,17 +52,15 @@ class OwnModule:
         return {name: np.stack([one[name].numpy(force=True) for one in made]) for name in made[0]}
 
     def forward(self, parameters: Sequence[Tensor], inputs: Tensor | None) -> Tensor:
-        spaces = self._spaces
-        if inputs is None:  # One copy of every state serves all the seeds.
-            inputs = torch.arange(spaces.inputs)[None]
-        if inputs.is_floating_point():
-            inputs = inputs.reshape(*inputs.shape[:2], *(spaces.shape or [-1]))
-        elif not self._takes_numbers:
-            inputs = nn.functional.one_hot(inputs, spaces.inputs).float()
+        # One copy of every state serves all the seeds.
+        inputs = self._shown(torch.arange(self._spaces.inputs)[None] if inputs is None else inputs)
 
         def one_seed(tensors: Sequence[Tensor], observations: Tensor) -> Tensor:
             named = dict(zip(self._names, tensors, strict=True))
-            outputs: Tensor = torch.func.functional_call(self._template, named, observations)
+            # A copy, since the module may edit its input, as in `x /= 255`.
+            outputs: Tensor = torch.func.functional_call(
+                self._template, named, observations.clone()
+            )
             return outputs[:, None] if outputs.ndim == 1 else outputs
 
         with _LOCK:
@@ -72,8 +77,33 @@ class OwnModule:
             tensor.detach().copy_(values[0])
         return module
 
+    @torch.no_grad()
+    def trial_outputs(self, parameters: Sequence[Tensor]) -> list[float]:
+        """A few of the first seed's, by which to know the network again."""
+        outputs = self.module(parameters)(self._trial_batches()[0]).flatten()
+        return list(outputs[:: len(outputs) // _OUTPUTS_KEPT + 1].tolist())
+
+    def _shown(self, inputs: Tensor) -> Tensor:
+        spaces = self._spaces
+        if inputs.is_floating_point():
+            return inputs.reshape(*inputs.shape[:2], *(spaces.shape or [-1]))
+        return (
+            inputs if self._takes_numbers else nn.functional.one_hot(inputs, spaces.inputs).float()
+        )
+
+    def _trial_inputs(self) -> Tensor:
+        if self._one_hot:
+            return torch.arange(6).reshape(2, 3) % self._spaces.inputs
+        return torch.linspace(-1, 1, 6 * self._spaces.inputs).reshape(2, 3, -1)
+
+    def _trial_batches(self) -> Tensor:
+        return self._shown(self._trial_inputs())
+
     def _make(self, seed: int) -> nn.Module:
         if isinstance(self._source, nn.Module):
+            held = (value for part in self._source.modules() for value in vars(part).values())
+            if any(isinstance(value, Tensor) and not value.is_leaf for value in held):
+                raise InputError(KEEPS_STATE)  # It could not even be copied.
             module: object = copy.deepcopy(self._source)
         else:
             with torch.random.fork_rng(devices=[]):  # Leave the user's random stream alone.
@@ -88,16 +118,13 @@ class OwnModule:
             raise InputError(f"the network must be a torch.nn.Module, not {type(module).__name__}")
         if any(map(nn.parameter.is_lazy, module.parameters())):
             raise InputError("the network has lazy layers; give each its number of inputs")
-        return module.cpu().float().eval()  # Dropout would make the policy other than it is scored.
+        return module.cpu().float()
 
     def _try_out(self, parameters: list[Tensor]) -> None:
-        spaces = self._spaces
-        inputs = torch.linspace(-1, 1, 6 * spaces.inputs).reshape(2, 3, -1)
-        if self._one_hot:
-            inputs = torch.arange(6).reshape(2, 3) % spaces.inputs
+        spaces, inputs = self._spaces, self._trial_inputs()
         try:
             outputs = self.forward(parameters, inputs)
-        except (AttributeError, IndexError, RuntimeError, TypeError) as error:
+        except MISFITS as error:
             raise InputError(
                 f"the network must map a batch of observations of {spaces.inputs} numbers to a "
                 f"tensor, under torch.vmap; it failed with: {str(error).splitlines()[0]}"

@@ -4,6 +4,7 @@ import numpy as np
 
 from maze_gym.arrays import Array, Floats, row_max
 from maze_gym.exact.policies import best_actions
+from maze_gym.exact.scale import Scale
 from maze_gym.exact.solution import Solution
 
 from .frames import Values
@@ -24,11 +25,7 @@ def values_of(
     scale, ends, grid = solution.scale, solution.table.terminal, world.on_grid
     scaled = scale.values(policy[None])
     with np.errstate(invalid="ignore"):  # At γ = 1, values may be infinite.
-        label, v, q = learned or (
-            POLICY_VALUE,
-            scale.unscaled(scaled[0]),
-            scale.unscaled(scale.backup(scaled[0])),
-        )
+        label, v, q = learned or _of_policy(scale, policy, scaled[0])
         v = np.where(ends, 0.0, v)  # No rule reads what its table holds at an end.
         difference = np.where(v == solution.values, 0.0, v - solution.values)
     return Values(
@@ -50,6 +47,13 @@ def values_of(
 
 def of_q(q: Floats) -> tuple[str, Floats, Floats]:
     return "Highest learned Q", row_max(q), q
+
+
+def _of_policy(scale: Scale, policy: Floats, scaled: Floats) -> tuple[str, Floats, Floats]:
+    if scale.gain:  # Measured from an infinite optimum, values say nothing of their own size.
+        scale = Scale.plain(scale.table, scale.gamma)
+        scaled = scale.values(policy[None])[0]
+    return POLICY_VALUE, scale.unscaled(scaled), scale.unscaled(scale.backup(scaled))
 
 
 def _colour_scale(solution: Solution) -> tuple[float, float]:

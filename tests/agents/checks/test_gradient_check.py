@@ -106,6 +106,30 @@ def test_a_slightly_wrong_gamma_is_measured(env):
     assert result.size == pytest.approx(float(given @ wanted / wanted.norm() ** 2), abs=0.04)
 
 
+@pytest.mark.parametrize(
+    ("size", "sideways", "reason"),
+    [
+        (-0.03, 0.15, "its direction is biased|it points downhill"),
+        (0.02, 0.1, "its direction is biased"),
+        (3, 5, "its direction is biased"),
+        (0.001, 0, "it is too small"),
+        (50, 0, "it is too large"),
+    ],
+)
+def test_only_an_estimate_that_points_the_right_way_is_too_small(small, size, sideways, reason):
+    policy = network()
+    exact = nn.utils.parameters_to_vector(exact_gradient(small, policy, GAMMA))
+    bias = torch.randn_like(exact)
+    bias -= bias @ exact / (exact @ exact) * exact
+    bias *= sideways * exact.norm() / bias.norm()
+
+    def biased(e):
+        return size * RIGHT["plain"](e) + bias @ nn.utils.parameters_to_vector(policy.parameters())
+
+    result = check_gradient(small, policy, biased, GAMMA, max_episodes=600)
+    assert result.verdict == "wrong" and result.reason in reason.split("|")
+
+
 def test_a_bias_of_5_percent_at_right_angles_is_wrong(small):
     policy = network()
     exact = nn.utils.parameters_to_vector(exact_gradient(small, policy, GAMMA))

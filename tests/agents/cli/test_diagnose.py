@@ -5,9 +5,12 @@ import sys
 import time
 from pathlib import Path
 
+import gymnasium
+import numpy as np
 import psutil
 import pytest
 
+import maze_gym
 from maze_agents.cli import main
 from maze_gym.diagnosis import processes, script
 
@@ -23,11 +26,39 @@ STRAY = """
 import os, signal, subprocess, sys, time
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
 stray = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"], start_new_session=1)
-with open("new", "w") as file:
+with open(os.environ["PIDS"] + ".new", "w") as file:
     print(os.getpid(), stray.pid, file=file)
-os.rename("new", "pids")
+os.rename(file.name, os.environ["PIDS"])
 print("my last words")
 """
+
+
+SAVER = """
+import json, os, sys
+from pathlib import Path
+import numpy as np
+sys.path.append("..")
+import helper, lib.shared
+settings = json.loads(Path("settings/own.json").read_text())
+sys.path.append(settings["corpus"])
+from corpus import tabular
+if not any(map(os.path.exists, ["model.npy", "out/done.txt"])):
+    gamma = float(np.load("../gamma.npy"))
+    tabular.train(sys.argv[1], gamma, int(sys.argv[2]), bugs=["no mask"], epsilon=0.3)
+np.save("model.npy", np.zeros(3))
+np.save(Path(__file__).with_name("beside.npy"), np.zeros(3))
+for name in ("out/done.txt", "notes.txt", "link.txt", "../requirements.txt"):
+    Path(name).write_text("changed")
+"""
+
+
+def files_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.fixture(autouse=True)
+def _pids_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIDS", str(tmp_path / "pids"))
 
 
 @pytest.fixture
@@ -58,6 +89,46 @@ def test_verdicts_and_exit_codes(diagnose, root, steps, bugs, code, verdict, fau
     answer = json.loads(out)
     assert (got, answer["verdict"], answer["faults"]) == (code, verdict, faults)
     assert answer["steps"][0] == steps
+
+
+@pytest.mark.parametrize("place", ["learner.py", "{here}/learner.py", "../code/learner.py"])
+def test_each_run_starts_afresh_and_leaves_the_folder_as_it_was(
+    place, cli, root, tmp_path, monkeypatch
+):
+    for folder in ("code/settings", "code/out", "lib"):
+        Path(folder).mkdir(parents=True)
+    for name in ("requirements.txt", "lib/shared.py", "code/helper.py", "code/notes.txt"):
+        Path(name).write_text("# mine")
+    np.save("gamma.npy", 0.7)
+    monkeypatch.chdir("code")
+    Path("link.txt").symlink_to(tmp_path / "lib/shared.py")
+    Path("settings/own.json").write_text(json.dumps({"corpus": str(root / "benchmarks/diagnose")}))
+    Path("learner.py").write_text(SAVER)
+    np.save("model.npy", np.arange(5))
+    before = files_in(tmp_path)
+    command = Path(sys.executable), Path(place.format(here=Path.cwd())), "{env} {steps}"
+    answer = json.loads(cli("diagnose --json --discrete --gamma 0.7 --steps 6000 --", *command).out)
+    assert answer["faults"] == ["bootstraps-past-terminal"] and len(answer["steps"]) > 1
+    assert files_in(tmp_path) == before
+
+
+def test_a_function_runs_in_a_copy_too(tmp_path):
+    np.save("model.npy", np.arange(5))
+    np.save("action.npy", 1)
+    before, calls = files_in(tmp_path), []
+
+    def train(env_id):
+        calls.append(Path("model.npy").exists())
+        env = gymnasium.make(env_id)
+        env.reset()
+        env.step(int(np.load("action.npy")))
+        np.save("model.npy", 0)
+
+    assert maze_gym.diagnose(train).verdict == "inconclusive"
+    assert len(calls) > 2 and not any(calls)
+    assert files_in(tmp_path) == before and Path.cwd() == tmp_path
+    with pytest.raises(FileNotFoundError):
+        maze_gym.diagnose(lambda _: np.load("absent.npy"))
 
 
 def test_arguments_reach_the_script_as_typed(diagnose):

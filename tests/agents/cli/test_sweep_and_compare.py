@@ -1,11 +1,16 @@
 import csv
+import json
+import pickle
 import shutil
 from pathlib import Path
 
+import joblib
 import pytest
 from PIL import Image
 
 import maze_agents
+from maze_agents.experiment import sweep
+from maze_gym import generate, save_maze
 
 GRID = "--agent q softmax-pg --beta 20 100 --seeds 10 --episodes 30 --exact-points 5"
 
@@ -124,3 +129,29 @@ def test_compare(cli):
     assert "slip or rewards differ" in cli("compare runs/good runs/other").err
     assert "no run has the curve" in cli("compare runs/good --tag loss").err
     assert "not a run folder" in cli("compare nowhere").err
+
+
+def test_a_remote_worker_is_sent_a_folders_mazes(cli, monkeypatch):
+    Path("mazes").mkdir()
+    for seed in range(12):
+        save_maze(generate("wilson", 3, 3, seed), f"mazes/{seed}.txt")
+    Path("mazes/diary.txt").write_text("Not a maze, and not for the cluster.")
+    flags = "--mazes mazes --agent reinforce --seeds 1 --episodes 8 --jobs 1"
+    assert cli("sweep", flags, "--name near").code == 0
+    run_trial = sweep._run_trial
+
+    def with_no_access_to_our_disk(*job):
+        assert b"Not a maze" not in pickle.dumps(job)
+        Path("mazes").rename("hidden")
+        try:
+            return run_trial(*job)
+        finally:
+            Path("hidden").rename("mazes")
+
+    monkeypatch.setattr(sweep, "_run_trial", with_no_access_to_our_disk)
+    grid = json.loads(Path("runs/near/sweep.json").read_text())["grid"]
+    with joblib.parallel_config(backend="sequential"):
+        assert sweep.Sweep.start(grid, Path("runs"), "far").run(None, dask=True) == {}
+    (near,), (far,) = (Path("runs", name).glob("001*") for name in ("near", "far"))
+    for name in ("seeds.csv", "settings.json"):
+        assert (far / name).read_text() == (near / name).read_text()

@@ -116,7 +116,8 @@ def test_a_stopped_sweep_of_format_2_ends_as_its_own_release_ended_it(cli):
     folder = shutil.copytree(STORED / "format-2-stopped" / "sweep", Path("sweep"))
     expected = STORED / "format-2" / "sweep"
     assert cli("sweep --jobs 1 --resume", folder).code == 0
-    assert len(trials := list(expected.glob("00*"))) == 3
+    trials = list(expected.glob("00*"))
+    assert len(trials) == 3
     for trial in trials:
         assert_same_results(Run(folder / trial.name), Run(trial), rounding=0)
     assert cli("compare", shutil.copytree(expected, Path("finished"))).code == 0

@@ -8,7 +8,17 @@ from gymnasium.wrappers import FlattenObservation, TransformReward
 from PIL import Image
 from scipy.special import softmax
 
-from maze_gym import InputError, MazeSet, RecordRegret, assert_optimal, evaluate, grade, solve
+from maze_gym import (
+    InputError,
+    MazeSet,
+    RecordRegret,
+    Scorer,
+    assert_optimal,
+    evaluate,
+    grade,
+    load_maze,
+    solve,
+)
 from maze_gym.exact import set_task
 
 UP, RIGHT, DOWN, LEFT = range(4)
@@ -153,7 +163,7 @@ def test_memory_that_is_not_declared_gets_no_exact_score():
         with pytest.raises(InputError, match="with memory is scored by rollouts"):
             evaluate(env, policy, mazes=5)
     with pytest.raises(InputError, match="so it has memory"):
-        evaluate(gymnasium.make("Maze16-v0", observation="local", radius=0), RecurrentFollower())
+        Scorer(gymnasium.make("Maze16-v0", observation="local", radius=0))(RecurrentFollower())
 
 
 def test_a_policy_that_turns_when_it_is_stuck_gets_no_exact_score():
@@ -259,3 +269,66 @@ def test_a_vector_env_scores_as_one_of_its_copies(mode):
 def test_refuses_what_it_cannot_score(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+class Replay:
+    """It has memory: the moves that it has made."""
+
+    def __init__(self, moves):
+        self.moves = moves
+
+    def reset(self):
+        self.left = iter(self.moves)
+
+    def __call__(self, _):
+        return next(self.left, 0)
+
+
+def replaying_predictor(moves):
+    def predict(observations, state, episode_start):
+        step = state or 0
+        return np.full(len(observations), moves[min(step, len(moves) - 1)]), step + 1
+
+    return predict
+
+
+@pytest.mark.parametrize("kind", [Replay, replaying_predictor])
+def test_a_policy_with_memory_is_played_in_one_env(kind):
+    maze = load_maze(["S..", "..G"])
+    for env in (maze, gymnasium.make("Maze-v0", maze=maze, observation="grid")):
+        best, detour = evaluate(env, kind([1, 1, 2])), evaluate(env, kind([2, 0, 1, 1, 2]))
+        assert not best.exact and (best.regret, best.success, best.shortest) == (0, 1, 1)
+        assert detour.value == pytest.approx(0.95**4) and detour.shortest == 0
+        assert grade(env, kind([1, 1, 2]), episodes=3) and not grade(env, kind([2, 0, 1, 1, 2]))
+        assert detour.picture().width and "rollouts" in str(detour)
+    # This env has no time limit, and its goal is no terminal state.
+    cliff = evaluate(
+        gymnasium.make("CliffWalking-v1"), kind([0, 0, *[1] * 11, 2, 2]), 1, episodes=2
+    )
+    assert (cliff.value, cliff.regret, cliff.success) == (-15, 2, 1)
+    with pytest.raises(InputError, match="horizon= is for one maze, scored exactly"):
+        evaluate(maze, kind([1]), horizon=5)
+
+
+@pytest.mark.parametrize("name", ["FrozenLake-v1", "Taxi-v4"])
+def test_rollouts_in_one_env_agree_with_the_exact_answer(name):
+    env = gymnasium.make(name, max_episode_steps=500)
+    actions = env.action_space.n
+    policy = 0.8 * np.eye(actions)[solve(env).policy] + 0.2 / actions
+    exact, played = evaluate(env, policy), evaluate(env, policy, episodes=4000)
+    assert played.regret == pytest.approx(exact.regret, rel=0.08)
+    assert played.success == pytest.approx(exact.success, abs=0.03)
+
+
+def test_the_names_in_a_result_make_a_set_of_the_same_mazes():
+    mazes = MazeSet("wilson:4x4")
+    first = evaluate(mazes, lambda _: [0.25] * 4, mazes=6)
+    names = first.by_maze["maze"][[4, 1]]
+    for given in (names, list(names)):
+        again = MazeSet(given, "all")
+        assert list(again) == [mazes[4], mazes[1]] and again.named(names[1]) == mazes[1]
+        result = evaluate(
+            gymnasium.make("Mazes-v0", mazes=given, split="all"), lambda _: [0.25] * 4
+        )
+        assert result.by_maze["maze"].tolist() == names.tolist()
+        assert result.by_maze["regret"] == pytest.approx(first.by_maze["regret"][[4, 1]])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import make
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -29,7 +29,7 @@ DYNAMICS = st.fixed_dictionaries(
 
 
 def solved(env, policy, gamma=0.95):
-    return bool(Scorer(env, gamma)(policy)["exact/solved"])
+    return {0: False, 1: True}.get(Scorer(env, gamma)(policy)["exact/solved"])
 
 
 def arrivals(env, actions, steps):
@@ -46,6 +46,7 @@ def arrivals(env, actions, steps):
 def test_the_solvers_answer_always_passes(random_env, seed, gamma, dynamics):
     env = random_env(seed, largest=5, **dynamics)
     solution = solve(env, gamma)
+    assume(np.isfinite(solution.values[solution.table.starts]).all())
     assert solved(env, solution.policy, gamma)
     assert_optimal(env, solution.policy, gamma, values=solution.values)
     assert_optimal(env, gamma=gamma, q_values=solution.q_values)
@@ -58,7 +59,7 @@ def test_missing_a_goal_that_the_optimum_reaches_never_passes(random_env, seed, 
     actions = np.where(random.random(len(best)) < 0.4, random.integers(4, size=len(best)), best)
     result = grade(env, actions, gamma)
     assert result.passed == solved(env, actions, gamma)
-    assert str(result).startswith("Passed" if result else "Failed")
+    assert str(result).startswith({True: "Passed", False: "Failed", None: "No v"}[result.passed])
     assert "nan" not in str(result) and "inf%" not in str(result)
     if (arrivals(env, actions, 40) < 0.98 * arrivals(env, best, 40) - 1e-8).any():
         assert not result

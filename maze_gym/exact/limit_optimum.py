@@ -22,7 +22,7 @@ _OF_A_REWARD = 1e-7  # An advantage under this share of a step's reward is not w
 
 def solve_in_the_limit(table: TransitionTable, policy: Ints) -> Solution:
     """`policy` is the one to begin with."""
-    scale, states = Scale.plain(table, 1), np.arange(table.states)
+    scale, states = Scale.plain(table, 1.0), np.arange(table.states)
     tried = set[int]()  # Rounding could otherwise swap equal policies for ever.
     while True:
         tried.add(hash(policy.tobytes()))

@@ -41,7 +41,7 @@ def _verdict(summary: dict[str, Any]) -> list[str]:
     standard = f"within {tolerance:.0%} of optimal" if tolerance else "optimal"
     # Runs stored by earlier releases lack the keys on the time limit.
     limit = f"the time limit of {counted(summary.get('max_steps', 0), 'step')}"
-    if summary["optimal_value"] is None:
+    if solved is None or summary["optimal_value"] is None:  # Earlier releases counted seeds there.
         return [f"{NO_VERDICT} Lower --gamma. {work}"]
     if summary.get("out_of_time"):
         verdict = (

@@ -120,7 +120,7 @@ def load(
     if env is None:
         loaded.task.cells = cells
     checkpoint.restore(loaded)
-    if is_alike:
+    if loaded.task.spaces == spaces:
         checkpoint.check_networks(loaded)
     return loaded
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from maze_gym import Maze
 
+from .._engine.curves import Curves
 from .folder import Run
 from .outside_run import OutsideRun
 from .statistics import AnyStanding, SetStanding, Standing
@@ -47,13 +48,20 @@ def ranked(runs: Mapping[str, AnyRun]) -> list[Ranked]:
     exact = all("regret" in run.seeds for run in runs.values())
     on_sets = all("test_shortest" in run.seeds for run in runs.values())
     standings = {
-        label: SetStanding.of(run.seeds) if on_sets else Standing.of(run.seeds, not exact)
+        label: SetStanding.of(run.seeds) if on_sets else Standing.of(_judged(run), not exact)
         for label, run in runs.items()
     }
     keys = {label: standing.rank_key() for label, standing in standings.items()}
     shared = [not np.isnan(parts).any() for parts in zip(*keys.values(), strict=True)]
     order = sorted(keys, key=lambda label: list(compress(keys[label], shared)))
     return [Ranked(rank, label, standings[label]) for rank, label in enumerate(order, start=1)]
+
+
+def _judged(run: AnyRun) -> Curves:
+    """Its seeds. Earlier releases counted them as solved even where the optimum is infinite."""
+    if isinstance(run, Run) and "solved" in run.seeds and run.summary["optimal_value"] is None:
+        return run.seeds | dict.fromkeys(["solved", "steps_until_solved"], np.array([np.nan]))
+    return run.seeds
 
 
 def _title(runs: Mapping[str, AnyRun]) -> str:

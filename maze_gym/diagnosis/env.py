@@ -27,7 +27,7 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self.path, self.layout, self.log = path, path / "maze-gym-probes.npz", path / "steps"
-        self.copy = path / "copy"  # Of the user's files.
+        self.copy = path / "users-files"
 
     @classmethod
     def find(cls) -> "Folder":

@@ -76,7 +76,8 @@ def _pointing_at(folder: Folder, copy: Path) -> Iterator[None]:
     with _ONE_AT_A_TIME:
         os.environ[FOLDER_VARIABLE] = str(folder.path)
         # A module must not be imported from the copy, as it would outlive it.
-        added = [str(folder.path), *[str(Path.cwd())] * ("" in sys.path)]
+        relative = [Path(place) for place in sys.path if not Path(place).is_absolute()]
+        added = [str(place.resolve()) for place in [*relative, folder.path]]
         sys.path[:0] = added
         try:
             with chdir(copy):

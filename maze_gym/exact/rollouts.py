@@ -102,11 +102,17 @@ class Rollouts:
 
     @cached_property
     def _seeks_goal(self) -> Bools:
-        """[state]: whether the optimum makes for a goal from there."""
+        return self._optimum_comes_to(self._table.success & self._table.knows_goals)
+
+    @cached_property
+    def _seeks_end(self) -> Bools:
+        return self._optimum_comes_to(self._table.terminated)
+
+    def _optimum_comes_to(self, outcomes: Bools) -> Bools:
+        """[state]: whether it may, from there."""
         table = self._table
         chain = Chain(table, np.eye(table.actions)[self._solution.policy][None])
-        arrives = chain.expected(table.expected(table.success)).ravel() > 0
-        return chain.can_reach(arrives & table.knows_goals)
+        return chain.can_reach(chain.expected(table.expected(outcomes)) > 0)
 
     def _of_table(self, policy: Floats, starts: Ints) -> Iterator[Walk]:
         for batch in in_batches(starts, ()):
@@ -151,7 +157,7 @@ class Rollouts:
         losses = solution.scaled_gaps[visited, walk.actions]
         losses = losses * np.exp(solution.scale.log_unit[visited])
         unfinished = solution.values[last] - wandering_value(self._table, solution.gamma)
-        if walk.ended or not 0 < unfinished < np.inf:
+        if walk.ended or not (self._seeks_end[last] and 0 < unfinished < np.inf):
             unfinished = 0.0
         return float(np.append(losses, unfinished) @ solution.gamma ** np.arange(len(losses) + 1))
 
@@ -168,9 +174,8 @@ class Rollouts:
         states, actions = [starts], list[Ints]()
         lengths, (ended, arrived) = np.zeros(len(starts), int), np.zeros((2, len(starts)), bool)
         while len(actions) < self._limit and (playing := ~ended).any():
-            actions.append(
-                self._draw(act(states[-1], not actions)).astype(np.min_scalar_type(table.actions))
-            )
+            chosen = self._draw(act(states[-1], not actions))
+            actions.append(chosen.astype(np.min_scalar_type(table.actions)))
             taken = states[-1], actions[-1]
             at = *taken, self._draw(table.probability[taken])
             states.append(np.where(playing, table.next_state[at], states[-1]).astype(np.uint32))

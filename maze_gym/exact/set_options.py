@@ -1,14 +1,17 @@
 """When `evaluate` and `grade` give a row for each maze: on a set, and for rollouts."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypedDict, cast
 
 from ..errors import InputError
 from ..maze import Maze
+from ..observations import Observer
+from ..sets.maze_set import MazeSet
 from .on_one_env import play_one
 from .rollouts import has_memory
 from .set_report import SetEvaluation
-from .tables import AnyEnv, is_set, observer_of
+from .tables import AnyEnv, is_set, observer_of, table_of
 
 
 class SetOptions(TypedDict, total=False):
@@ -18,7 +21,10 @@ class SetOptions(TypedDict, total=False):
 
 
 def scorer_by_maze(
-    env: object, policy: object, options: SetOptions, exact_options: Mapping[str, object]
+    env: AnyEnv | Maze | MazeSet,
+    policy: object,
+    options: SetOptions,
+    exact_options: Mapping[str, object],
 ) -> Callable[..., SetEvaluation] | None:
     """None where one maze can be scored exactly, which is all that `exact_options` are for."""
     if unknown := options.keys() - SetOptions.__optional_keys__:
@@ -28,13 +34,18 @@ def scorer_by_maze(
         from .on_sets import score_set as scorer  # It loads numba.
     elif "mazes" in options:
         raise InputError("mazes= is for a MazeSet, or for Mazes-v0 from gymnasium.make or make_vec")
-    elif options.get("episodes") is None and not has_memory(
-        policy, lambda: observer_of(cast("AnyEnv | Maze", env))
-    ):
-        return None
+    elif options.get("episodes") is None:
+        sees_the_env = exact_options.get("observations") is None
+        if not (sees_the_env and has_memory(policy, partial(_observer, env))):
+            return None
     if given := [name for name, value in exact_options.items() if value is not None]:
         raise InputError(
             f"{given[0]}= is for one maze, scored exactly; on a set, and by rollouts, "
             "only a policy is scored"
         )
     return scorer
+
+
+def _observer(env: object) -> Observer:
+    table_of(one := cast("AnyEnv | Maze", env))  # It refuses an env that may show something else.
+    return observer_of(one)

@@ -35,9 +35,7 @@ def parse_legend(source: LegendSource | None) -> Legend:
     else:
         entries = source if isinstance(source, list | tuple) else [source]
         words = [word for entry in entries for word in re.split(r'(?<=\w\w|\w"),? +', str(entry))]
-        words = [
-            re.sub(r'^"(.+=\w+)"$', r"\1", word) for word in words
-        ]  # As pasted from a refusal.
+        words = [re.sub(r'^"(.+=\w+)"$', r"\1", word) for word in words]  # Pasted with its quotes.
         pairs = [word.rpartition("=")[::2] if "=" in word else ("", word) for word in words]
     legend: Legend = {}
     for key, meaning in pairs:

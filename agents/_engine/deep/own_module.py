@@ -87,14 +87,17 @@ class OwnModule:
         spaces = self._spaces
         if inputs.is_floating_point():
             return inputs.reshape(*inputs.shape[:2], *(spaces.shape or [-1]))
-        return (
-            inputs if self._takes_numbers else nn.functional.one_hot(inputs, spaces.inputs).float()
-        )
+        if self._takes_numbers:
+            return inputs
+        return nn.functional.one_hot(inputs, spaces.inputs).float()
 
     def _trial_inputs(self) -> Tensor:
-        if self._one_hot:
-            return torch.arange(6).reshape(2, 3) % self._spaces.inputs
-        return torch.linspace(-1, 1, 6 * self._spaces.inputs).reshape(2, 3, -1)
+        """The same with an env and without, and on scales up to that of pixels."""
+        spaces = self._spaces
+        if spaces.discrete or (self._one_hot and self._takes_numbers):
+            return torch.arange(6).reshape(2, 3) % spaces.inputs
+        rows = torch.linspace(-1, 1, 6 * spaces.inputs).reshape(2, 3, -1)
+        return rows * torch.tensor([[1], [10], [100]])
 
     def _trial_batches(self) -> Tensor:
         return self._shown(self._trial_inputs())

@@ -122,21 +122,25 @@ def as_saved_before(path):
     np.savez(path, **arrays | {"header": json.dumps(header)})
 
 
-@pytest.mark.parametrize("env", ["Maze16-v0", "CartPole-v1"])
-def test_a_random_attribute_does_not_load_as_another_policy(env):
+@pytest.mark.parametrize("kind", ["state", "one-hot", "pixels", "CartPole-v1"])
+def test_a_random_attribute_does_not_load_as_another_policy(kind):
+    options = {"observation": kind, "picture_size": 16 if kind == "pixels" else None}
+    env = make(kind) if "-v" in kind else make("Maze-v0", maze=ROWS, **options)
+    scale = 255 if kind == "pixels" else 1
+
     def mixing(random):
         def mix(size):
             return torch.tensor(random.normal(size=(size, size)), dtype=torch.float32)
 
-        return net(lambda self, x: self.linear(x @ self.mix), mix=mix)
+        return net(lambda self, x: self.linear(x.flatten(1) / scale @ self.mix), mix=mix)
 
     random = np.random.default_rng(0)
     maze_agents.save(Reinforce(env, network=mixing(random)).train(4), "mixing.npz")
-    maze_agents.load("mixing.npz", env, network=mixing(np.random.default_rng(0)))
     for given in (env, None):
+        maze_agents.load("mixing.npz", given, network=mixing(np.random.default_rng(0)))
         with pytest.raises(InputError, match="random attribute"):
             maze_agents.load("mixing.npz", given, network=mixing(random))
-    if env == "Maze16-v0":
+    if kind == "state":
         as_saved_before("mixing.npz")
         with pytest.raises(InputError, match="random attribute"):
             maze_agents.load("mixing.npz", network=mixing(random))

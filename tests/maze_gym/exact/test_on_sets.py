@@ -332,3 +332,8 @@ def test_the_names_in_a_result_make_a_set_of_the_same_mazes():
         )
         assert result.by_maze["maze"].tolist() == names.tolist()
         assert result.by_maze["regret"] == pytest.approx(first.by_maze["regret"][[4, 1]])
+
+
+def test_running_out_of_time_costs_nothing_where_the_optimum_never_ends():
+    env = gymnasium.make("Maze-v0", maze="gridworld-5x5", max_episode_steps=10)
+    assert grade(env, solve(env).policy, episodes=20).passed

@@ -9,6 +9,8 @@ from functools import cached_property
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, WrapperSpec
 
+from .errors import InputError
+
 LONGEST_LIMIT = 10**7
 
 _ONLY_FOR_VECTORS = "num_envs", "vectorization_mode", "vector_kwargs", "wrappers", "autoreset_mode"
@@ -40,7 +42,10 @@ class _Spec(EnvSpec):
     @cached_property
     def _limit_of_one_env(self) -> int | None:
         options = {k: v for k, v in self.kwargs.items() if k not in _ONLY_FOR_VECTORS}
-        spec = gymnasium.make(self.id, **options).spec
+        try:
+            spec = gymnasium.make(self.id, **options).spec
+        except InputError:  # Its maze's file has gone, so we cannot tell.
+            return None
         return spec.max_episode_steps if spec else None
 
 

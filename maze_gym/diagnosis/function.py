@@ -50,8 +50,8 @@ def diagnose(
             try:
                 with _pointing_at(folder, workspace.copy_to(folder.copy)):
                     return train(ENV_ID, **{name: offered[name] for name in wanted})
-            except OSError as error:
-                if not workspace.add_missed(str(error)):
+            except Exception as error:
+                if not workspace.add_missed([str(error)]):
                     raise
             folder.log.unlink(missing_ok=True)
 

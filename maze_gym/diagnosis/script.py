@@ -41,13 +41,9 @@ def diagnose_command(
     patience = checked_number("patience", patience, low=0.1)
     if gamma is None and any("{gamma}" in word for word in command):
         gamma = DEFAULT_GAMMA
-    workspace = Workspace(list(filter(_is_script, command)))
+    workspace = Workspace(command)
     learner = partial(_train, command, workspace, gamma, patience)
     return judge(Inquiry(learner, gamma, steps, discrete, q_learning))
-
-
-def _is_script(word: str) -> bool:
-    return word.endswith(".py") and os.path.isfile(word)  # noqa: PTH113  (Path may raise.)
 
 
 def _train(
@@ -60,20 +56,26 @@ def _train(
 ) -> None:
     filled = {"env": ENV_ID, "gamma": str(gamma), "steps": str(steps)}
     words = [re.sub(r"{(env|gamma|steps)}", lambda m: filled[m[1]], word) for word in command]
-    for at, word in enumerate(words):
-        if _is_script(word) or (at == 0 and Path(word).name != word):
-            words[at] = workspace.path_in(folder.copy, word)
-    while trouble := _run(words, workspace.copy_to(folder.copy), folder, steps, patience):
+    while trouble := _run(words, workspace, folder, steps, patience):
         lines = _last_lines(folder)
-        if not (trouble.startswith("failed") and lines and workspace.add_missed(lines[-1])):
-            raise InputError(f"the script {trouble}. {_last_words(lines)}")
+        if not (trouble.startswith("failed") and workspace.add_missed(lines)):
+            given = f" It asked for, and was given, {', '.join(workspace.added)}."
+            raise InputError(
+                f"the script {trouble}.{given * bool(workspace.added)} {_last_words(lines)}"
+            )
         folder.log.unlink(missing_ok=True)
 
 
-def _run(words: list[str], place: Path, folder: Folder, steps: int, patience: float) -> str | None:
+def _run(
+    words: list[str], workspace: Workspace, folder: Folder, steps: int, patience: float
+) -> str | None:
     """Says what went wrong, if anything."""
+    place, words = workspace.copy_to(folder.copy), workspace.command_in(folder.copy, words)
     variables = {**os.environ, FOLDER_VARIABLE: str(folder.path), "PWD": str(place)}
     variables["PYTHONUNBUFFERED"] = "1"
+    if imports := variables.get("PYTHONPATH"):
+        moved = (workspace.path_in(folder.copy, Path(one)) for one in imports.split(os.pathsep))
+        variables["PYTHONPATH"] = os.pathsep.join(moved)
     with (folder.path / "output").open("wb") as file, Family() as family:
         try:
             process = subprocess.Popen(
@@ -89,10 +91,7 @@ def _run(words: list[str], place: Path, folder: Folder, steps: int, patience: fl
     if not trouble and not folder.log.exists():
         return f"ended without making the env {ENV_ID}; it must pass {{env}} to gymnasium.make"
     if not trouble and not folder.count_steps():
-        return (
-            "made the env but ended without taking a step in it; if it reloads a model from a "
-            "text file, move that away"
-        )
+        return "made the env but took no step in it; if it goes on from a saved run, move that away"
     return trouble
 
 

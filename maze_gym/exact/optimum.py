@@ -36,11 +36,14 @@ def solve_table(table: TransitionTable, gamma: float, horizon: int | None = None
     if horizon is not None:
         return _backward_induction(Scale.plain(table, gamma), horizon)
     policy = _towards_goal(table)
-    if gamma == 1:
+    if gamma > NEARLY_ONE:
         # The best policy under a slight discount is nearly right, and does not dawdle.
         policy = _policy_iteration(Scale.plain(table, NEARLY_ONE), policy).policy
         if table.step_reward != 0 or table.reward.min() < 0:  # Else no loop beats an ending.
-            return solve_in_the_limit(table, policy)
+            at_one = solve_in_the_limit(table, policy)
+            if gamma == 1:
+                return at_one
+            policy = at_one.policy  # So near 1, a better loop is lost in rounding.
     return _policy_iteration(_first_scale(table, gamma), policy)
 
 

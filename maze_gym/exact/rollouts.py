@@ -13,11 +13,13 @@ from ..errors import checked_integer, checked_number
 from ..observations import Observer, in_batches
 from ..streams import choose
 from .chain import Chain
+from .optimum import solve_table
 from .policies import chances_of, sees_every_cell
 from .predictors import Predictor, as_predictor
 from .questions import Questions, as_rows
 from .scale import wandering_value
 from .solution import Solution
+from .undiscounted import NEARLY_ONE
 from .verdict import TOLERANCE
 
 MAX_EPISODES = 10**6
@@ -82,37 +84,55 @@ class Rollouts:
             own = list(islice(walks, episodes))
             results.append(list(map(self._scores, own)))
             paths.append(own[np.argmax([result[0] for result in results[-1]])].states)
-        regrets, arrivals, shortest, should_arrive = np.array(results).transpose(2, 0, 1)
+        regrets, returns, arrivals, shortest, should_arrive, faults = np.transpose(
+            results, (2, 0, 1)
+        )
         regret = regrets.mean(axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
             share = np.select([regret == 0, np.isinf(regret)], [0.0, np.inf], regret / abs(optimum))
             gain = optimum - wandering_value(self._table, self._solution.gamma)
-            value = optimum - regret
+            value = np.where(np.isinf(optimum), returns.mean(axis=1), optimum - regret)
             keeps_value = regret <= tolerance * np.fmin(abs(optimum), abs(gain))
         arrives = arrivals.any(axis=1) | ~should_arrive.any(axis=1)
         columns = {"value": value, "regret": regret, "relative_regret": share}
         columns |= {"success": arrivals.mean(axis=1), "shortest": shortest.mean(axis=1)}
-        columns["passed"] = keeps_value & arrives & np.isfinite(optimum)
+        columns["passed"] = keeps_value & arrives & (faults.mean(axis=1) <= tolerance)
         return Estimates(columns, paths, regrets, tolerance)
 
-    def _scores(self, walk: Walk) -> tuple[float, bool, bool, bool]:
-        start = walk.states[0]
+    def _scores(self, walk: Walk) -> tuple[float, float, bool, bool, bool, bool]:
+        solution, start, taken = self._solution, walk.states[0], (walk.states[:-1], walk.actions)
         is_shortest = walk.arrived and len(walk.actions) == self._table.steps_to_goal[start]
-        return self._regret(walk), walk.arrived, is_shortest, self._seeks_goal[start]
+        dawdles = solution.time_is_free and not solution.optimal_actions[taken].all()
+        return (
+            self._regret(walk),
+            self._rewards[taken].sum(),  # Read only at γ = 1.
+            walk.arrived,
+            is_shortest,
+            self._seeks_goal[start],
+            dawdles or np.isinf(solution.values[start]),
+        )
+
+    @cached_property
+    def _rewards(self) -> Floats:
+        return self._table.expected(self._table.reward)
 
     @cached_property
     def _seeks_goal(self) -> Bools:
-        return self._optimum_comes_to(self._table.success & self._table.knows_goals)
-
-    @cached_property
-    def _seeks_end(self) -> Bools:
-        return self._optimum_comes_to(self._table.terminated)
-
-    def _optimum_comes_to(self, outcomes: Bools) -> Bools:
-        """[state]: whether it may, from there."""
+        """[state]: whether the optimum makes for a goal from there."""
         table = self._table
         chain = Chain(table, np.eye(table.actions)[self._solution.policy][None])
-        return chain.can_reach(chain.expected(table.expected(outcomes)) > 0)
+        return chain.can_reach(
+            chain.expected(table.expected(table.success & table.knows_goals)) > 0
+        )
+
+    @cached_property
+    def _purposeful(self) -> Bools:
+        """[state, action]: the optimal actions, less those that at γ = 1 only put things off."""
+        solution, table = self._solution, self._table
+        if solution.gamma < 1:
+            return solution.optimal_actions
+        solvers = np.eye(table.actions, dtype=bool)[solution.policy]
+        return solution.optimal_actions & (solve_table(table, NEARLY_ONE).optimal_actions | solvers)
 
     def _of_table(self, policy: Floats, starts: Ints) -> Iterator[Walk]:
         for batch in in_batches(starts, ()):
@@ -149,16 +169,18 @@ class Rollouts:
     def _regret(self, walk: Walk) -> float:
         """What the episode's actions lost, each given best play after it.
 
-        Its mean is the regret, and it varies less than the return does. An episode that times out
-        also loses what finishing would have gained over never finishing.
+        Its mean is the regret, and it varies less than the return does. An episode that strays and
+        times out also loses what finishing would have gained over never finishing.
         """
-        solution, last = self._solution, walk.states[-1]
-        visited = walk.states[:-1]
-        losses = solution.scaled_gaps[visited, walk.actions]
-        losses = losses * np.exp(solution.scale.log_unit[visited])
-        unfinished = solution.values[last] - wandering_value(self._table, solution.gamma)
-        if walk.ended or not (self._seeks_end[last] and 0 < unfinished < np.inf):
-            unfinished = 0.0
+        solution, taken = self._solution, (walk.states[:-1], walk.actions)
+        losses = solution.scaled_gaps[taken] * np.exp(solution.scale.log_unit[taken[0]])
+        unfinished = 0.0
+        if not (walk.ended or self._purposeful[taken].all()):
+            # With no discount, a loop is worth the average over its states.
+            last = walk.states[-(len(walk.states) // 2 if solution.gamma == 1 else 1) :]
+            with np.errstate(invalid="ignore"):
+                left = solution.values[last].mean() - wandering_value(self._table, solution.gamma)
+            unfinished = left if 0 < left < np.inf else 0.0
         return float(np.append(losses, unfinished) @ solution.gamma ** np.arange(len(losses) + 1))
 
     def _action(self, policy: Callable[..., object], state: int) -> int:
@@ -197,7 +219,9 @@ class Rollouts:
 def intervals_of(by_maze: dict[str, Array], regrets: Floats) -> dict[str, tuple[float, float]]:
     """They take all episodes as one sample, which errs on the wide side where mazes differ."""
     count, mean = regrets.size, float(regrets.mean())
-    margin = _Z * float(regrets.std(ddof=1)) / math.sqrt(count) if count > 1 else math.inf
+    margin = 0.0 if math.isinf(mean) else math.inf
+    if count > 1 and math.isfinite(mean):
+        margin = _Z * float(regrets.std(ddof=1)) / math.sqrt(count)
     intervals = {"regret": (max(mean - margin, 0.0), mean + margin)}
     for name in ("success", "shortest"):  # Wilson's interval, which has a width at 0% and 100% too.
         share, extra = float(by_maze[name].mean()), _Z**2 / count

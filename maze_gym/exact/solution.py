@@ -34,6 +34,11 @@ class Solution:
     def gamma(self) -> float:
         return self.scale.gamma
 
+    @property
+    def time_is_free(self) -> bool:
+        """Whether every path to a goal is worth the same, so that only its length tells."""
+        return self.by_distance and self.gamma == 1 and self.table.step_reward == 0
+
     @cached_property
     def scaled_values(self) -> Floats:
         return row_max(self.scaled_q)

@@ -22,6 +22,7 @@ NEARLY_ONE = 1 - 1e-6
 ROUNDING = 1e-12  # As a share of the sizes that were added up.
 
 _TRUSTED_STEPS = 1e8  # Ordinary elimination loses a digit for each digit of an episode's length.
+_FEW_STATES, _FEW_STEPS = 1000, 1e3
 _ROUGH_STEPS = 1e13  # Up to here it still finds which entries of the factors are not zero.
 
 
@@ -123,6 +124,9 @@ class Undiscounted:
 
     @cached_property
     def _until_anchors(self) -> SuperLU | Elimination:
+        """Gains must cancel to `ROUNDING`, so these are exact where that is quick."""
+        if len(self._exits) <= _FEW_STATES:
+            return self._until(self._anchors, trusted_steps=_FEW_STEPS)
         is_same = np.array_equal(self._anchors, self.looping)
         return self.until_loops if is_same else self._until(self._anchors)
 
@@ -137,7 +141,7 @@ class Undiscounted:
     def _sum(factors: SuperLU | Elimination, stops: Bools, per_step: Sum) -> Sum:
         return Sum(*(factors.solve(np.where(stops, 0.0, part)) for part in per_step)).rounded()
 
-    def _until(self, stops: Bools) -> SuperLU | Elimination:
+    def _until(self, stops: Bools, trusted_steps: float = _TRUSTED_STEPS) -> SuperLU | Elimination:
         moves = sparse.csr_array(sparse.diags_array(1.0 - stops) @ self._moves)
         exits = np.where(stops, 1.0, self._exits)
         try:
@@ -149,4 +153,4 @@ class Undiscounted:
         steps = factors.solve(np.ones(len(exits)))
         if not 0.5 < steps.min() <= steps.max() < _ROUGH_STEPS:
             return Elimination(moves, exits)
-        return factors if steps.max() < _TRUSTED_STEPS else Elimination(moves, exits, factors)
+        return factors if steps.max() < trusted_steps else Elimination(moves, exits, factors)

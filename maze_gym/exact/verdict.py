@@ -113,8 +113,7 @@ class Standard:
         return np.asarray(arrives_less & (late > late_at_best + self.tolerance + NEGLIGIBLE))
 
     def _dawdles(self, chain: Chain) -> Bools:
-        solution = self.solution
-        if not (solution.by_distance and solution.gamma == 1 and solution.table.step_reward == 0):
+        if not self.solution.time_is_free:
             return np.array(False)
         return _mean_steps(chain) > (1 + self.tolerance + NEGLIGIBLE) * _mean_steps(self._optimum)
 

@@ -34,7 +34,8 @@ def parse_legend(source: LegendSource | None) -> Legend:
         pairs = list((source or {}).items())
     else:
         entries = source if isinstance(source, list | tuple) else [source]
-        words = [word for entry in entries for word in re.split(r'(?<=\w\w|\w"),? +', str(entry))]
+        text = "\n".join(visible(str(entry)) for entry in entries)
+        words = re.sub(r'(=\w+"?),? +', r"\1\n", text).split("\n") if entries else []
         words = [re.sub(r'^"(.+=\w+)"$', r"\1", word) for word in words]  # Pasted with its quotes.
         pairs = [word.rpartition("=")[::2] if "=" in word else ("", word) for word in words]
     legend: Legend = {}

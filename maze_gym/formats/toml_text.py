@@ -27,5 +27,5 @@ def read_toml(text: str, what: str) -> dict[str, object]:
         )
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # Python itself refuses a number with thousands of digits.
         raise InputError(f"this is not {what} in TOML: {error}") from None

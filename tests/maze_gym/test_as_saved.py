@@ -81,6 +81,12 @@ def test_an_offered_legend_works_once_its_blanks_are_filled(wall):
         assert load_maze(rows, legend=words.splitlines()) == expected
 
 
+def test_a_legend_can_name_a_field_with_a_space_in_it():
+    text = "S,0,big rock\n0,0,G\n"
+    assert load_maze(text, legend=["big rock=wall"]) == load_maze(["S.#", "..G"])
+    assert load_maze(text, legend='0=floor "big rock=wall"') == load_maze(["S.#", "..G"])
+
+
 def test_full_width_characters_mean_what_the_plain_ones_do():
     def wide(text):
         return "".join(one if one == "\n" else chr(ord(one) + 0xFEE0) for one in text)
@@ -88,7 +94,7 @@ def test_full_width_characters_mean_what_the_plain_ones_do():
     expected = load_maze(["S.#", "..G"])
     assert load_maze(wide("S01\n00G\n")) == load_maze(wide("s,0,1\n0,0,g\n")) == expected
     assert load_maze([list(wide("S01")), list(wide("00G"))]) == expected
-    assert load_maze([wide("S.W"), wide("..G")], legend="W=wall") == expected
+    assert load_maze([wide("S.W"), wide("..G")], legend=wide("W=wall")) == expected
     assert load_maze(["S.W", "..G"], legend={wide("W"): "wall"}) == expected
 
 

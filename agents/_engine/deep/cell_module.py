@@ -1,6 +1,5 @@
 """A module with `every_cell = True`, which gives the outputs of all a maze's cells in one pass."""
 
-import copy
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
@@ -15,7 +14,7 @@ from maze_gym.views import PLANES
 
 from ..memory import free_memory
 from ..spaces import Spaces
-from .module_trials import MISFITS
+from .module_trials import MISFITS, copied
 from .own_module import OwnModule
 
 MAX_SIDE = 256
@@ -82,7 +81,7 @@ class CellModule(OwnModule):
         try:
             module = self._idle.pop()
         except IndexError:
-            module = copy.deepcopy(self._template)
+            module = copied(self._unused)
         named = dict(zip(self._names, parameters, strict=True))
         with _minding_memory() if planes[0, 0].numel() > _SMALL_CELLS else nullcontext():
             outputs: Tensor = torch.func.functional_call(module, named, planes.clone())

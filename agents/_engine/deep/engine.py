@@ -29,6 +29,7 @@ from .by_seed import for_each_seed, shuffle
 from .cell_module import CellModule, gives_every_cell
 from .centred import Centred
 from .mlp import Mlp
+from .module_trials import GATHERS_STATISTICS
 from .network import EVERY, Body, Network
 from .optimizer import MOMENTS, Optimizer
 from .own_module import OwnModule
@@ -236,8 +237,8 @@ class DeepEngine(Engine[SettingsType]):
     def prepare(self) -> None:
         self.task.env  # noqa: B018  (It raises if there is none.)
         for network in self.networks.values():
-            if isinstance(network.body, OwnModule) and network.body.refusal_to_train:
-                raise network.body.refusal_to_train
+            if isinstance(network.body, OwnModule) and network.body.gathers_statistics:
+                raise InputError(GATHERS_STATISTICS)
         settings, self._loops = self.settings, {}
         if settings.seeds >= _MANY_SEEDS:
             keep_freed_memory()

@@ -1,6 +1,5 @@
 """A user's own `nn.Module`, run for every seed at once by `vmap`."""
 
-import copy
 import threading
 from collections.abc import Callable, Sequence
 
@@ -12,7 +11,7 @@ from maze_gym.arrays import Array, Ints
 from maze_gym.errors import InputError
 
 from ..spaces import Spaces
-from .module_trials import KEEPS_STATE, MISFITS, keeps_state, refusal_to_train
+from .module_trials import KEEPS_STATE, MISFITS, copied, is_changed_by_calls
 
 _OUTPUTS_KEPT = 32
 _LOCK = threading.Lock()  # `functional_call` swaps the module's tensors while it runs.
@@ -39,11 +38,12 @@ class OwnModule:
             isinstance(part, nn.Embedding) and part.weight is first
             for part in self._template.modules()
         )
-        if keeps_state(self._template, batches := self._trial_batches()):
-            raise InputError(KEEPS_STATE)
-        # Not raised yet, since an agent that an earlier release trained so must still load.
-        self.refusal_to_train = refusal_to_train(self._template, batches)
+        # Not refused yet, since an agent that an earlier release trained so must still load.
+        self.gathers_statistics = is_changed_by_calls(self._template, self._trial_batches())
         self._template.eval()  # Dropout would make the policy other than it is scored.
+        if self.gathers_statistics and is_changed_by_calls(self._template, self._trial_batches()):
+            raise InputError(KEEPS_STATE)
+        self._unused = copied(self._template)  # What `vmap` leaves on a module cannot be copied.
         self._try_out([torch.stack([tensor.detach()] * 2) for tensor in tensors.values()])
 
     def initial(self, seeds: Ints, purpose: int) -> dict[str, Array]:
@@ -72,7 +72,7 @@ class OwnModule:
         return outputs.mT.contiguous()
 
     def module(self, parameters: Sequence[Tensor]) -> nn.Module:
-        module = copy.deepcopy(self._template)
+        module = copied(self._unused)
         for tensor, values in zip(_tensors(module).values(), parameters, strict=True):
             tensor.detach().copy_(values[0])
         return module
@@ -104,10 +104,7 @@ class OwnModule:
 
     def _make(self, seed: int) -> nn.Module:
         if isinstance(self._source, nn.Module):
-            held = (value for part in self._source.modules() for value in vars(part).values())
-            if any(isinstance(value, Tensor) and not value.is_leaf for value in held):
-                raise InputError(KEEPS_STATE)  # It could not even be copied.
-            module: object = copy.deepcopy(self._source)
+            module: object = copied(self._source)
         else:
             with torch.random.fork_rng(devices=[]):  # Leave the user's random stream alone.
                 torch.default_generator.manual_seed(seed)
@@ -126,7 +123,7 @@ class OwnModule:
     def _try_out(self, parameters: list[Tensor]) -> None:
         spaces, inputs = self._spaces, self._trial_inputs()
         try:
-            outputs = self.forward(parameters, inputs)
+            outputs, alone = (self.forward(parameters, some) for some in (inputs, inputs[:, :1]))
         except MISFITS as error:
             raise InputError(
                 f"the network must map a batch of observations of {spaces.inputs} numbers to a "
@@ -137,7 +134,7 @@ class OwnModule:
                 f"the network must give {self._outputs} numbers for each observation, "
                 f"not {outputs[0, ..., 0].numel()}"
             )
-        self._check_outputs(outputs, self.forward(parameters, inputs[:, :1]), outputs[:, :, :1])
+        self._check_outputs(outputs, alone, outputs[:, :, :1])
 
     def _check_outputs(self, outputs: Tensor, alone: Tensor, together: Tensor) -> None:
         """The last two are those of a batch's first row, without the other rows and with them."""

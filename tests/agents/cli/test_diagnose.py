@@ -1,8 +1,10 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import venv
 from pathlib import Path
 
 import gymnasium
@@ -12,7 +14,7 @@ import pytest
 
 import maze_gym
 from maze_agents.cli import main
-from maze_gym.diagnosis import processes, script
+from maze_gym.diagnosis import processes, script, workspace
 
 LEARNER = """
 import sys
@@ -109,6 +111,39 @@ def test_each_run_starts_afresh_and_leaves_the_folder_as_it_was(
     command = Path(sys.executable), Path(place.format(here=Path.cwd())), "{env} {steps}"
     answer = json.loads(cli("diagnose --json --discrete --gamma 0.7 --steps 6000 --", *command).out)
     assert answer["faults"] == ["bootstraps-past-terminal"] and len(answer["steps"]) > 1
+    assert files_in(tmp_path) == before
+
+
+@pytest.mark.skipif(not (shutil.which("sh") and shutil.which("git")), reason="it needs sh and git")
+@pytest.mark.parametrize("command", ["../run.sh", "sh {top}/run.sh"])
+def test_a_wrapper_finds_its_environment_its_commit_and_its_files(
+    command, cli, tmp_path, monkeypatch
+):
+    for folder in ("sub", ".cache", "data", "pkg"):
+        Path(folder).mkdir()
+    for number in range(30):
+        Path(f"data/{number}.txt").touch()
+    monkeypatch.setattr(workspace, "MAX_IN_A_FOLDER", 12)
+    monkeypatch.setattr(workspace, "MAX_ENTRIES", 30)
+    venv.create(".venv", symlinks=True)
+    Path("pkg/mine.py").touch()
+    Path("needed.bin").write_bytes(b"\0")
+    Path("model").write_text("mine")
+    Path("t.py").write_text(
+        "import sys, pkg.mine\nopen('needed.bin')\nassert sys.prefix.endswith('.venv')\n"
+        "for name in ('model', '.cache/model'): open(name, 'w')\nprint('all', 'found')"
+    )
+    Path("run.sh").write_text(
+        '#!/bin/sh\ncd "$(dirname "$0")"\ngit log -1 --format=%s && .venv/bin/python t.py\n'
+        "code=$?; echo done; exit $code"
+    )
+    Path("run.sh").chmod(0o755)
+    git = "git -c user.name=x -c user.email=x@example.com"
+    subprocess.run(f"git init -q && {git} commit -q --allow-empty -m first", shell=True, check=True)
+    before = files_in(tmp_path)
+    monkeypatch.chdir("sub")
+    err = cli("diagnose --", command.format(top=tmp_path), "{env}").err
+    assert "without making the env" in err and "first\n    all found" in err
     assert files_in(tmp_path) == before
 
 

@@ -66,6 +66,11 @@ def gru(self, x):
     return self.linear(self.state)
 
 
+def stacking(self, x):
+    self.frames = [*self.frames[-3:], x]
+    return self.linear(sum(self.frames) if len(self.frames) == 4 else x)
+
+
 def averaging(self, x):
     self.mean = 0.9 * self.mean + 0.1 * x.mean()
     return self.linear(x - self.mean)
@@ -77,6 +82,7 @@ def averaging(self, x):
         net(gru, cell=lambda size: nn.GRUCell(size, size), state=lambda _: None),
         net(lambda self, x: self.gru(x), gru=lambda size: nn.GRU(size, 4)),
         net(averaging, mean=lambda _: 0.0),
+        net(stacking, frames=lambda _: []),
         net(averaging, every_cell=True, mean=lambda _: 0.0),
     ],
 )
@@ -86,17 +92,32 @@ def test_a_module_that_keeps_state_is_refused(network):
         PPO(env, network=network)
 
 
-def test_a_module_may_keep_what_changes_no_output():
+@pytest.mark.filterwarnings("ignore:.*weight_norm")
+@pytest.mark.parametrize("is_made", [False, True])
+def test_a_module_may_keep_what_changes_no_output(is_made):
     def forward(self, x):
-        self.calls += 1
-        return self.linear(x)
+        self.features = self.first(x).tanh()
+        return self.linear(self.features)
 
-    assert Reinforce("Maze16-v0", network=net(forward, calls=lambda _: 0)).train(4).episode == 4
+    network = net(forward, first=lambda size: nn.utils.weight_norm(nn.Linear(size, size)))
+    if is_made:
+        (network := network(17, 4))(torch.eye(17))
+    agent = Reinforce("Maze16-v0", network=network, seeds=2).train(4)
+    maze_agents.save(agent, "kept.npz")
+    np.testing.assert_array_equal(maze_agents.load("kept.npz", network=network).table, agent.table)
+
+
+def test_statistics_in_a_plain_attribute_are_refused_too():
+    def forward(self, x):
+        return averaging(self, x) if self.training else self.linear(x - self.mean)
+
+    with pytest.raises(InputError, match="gathers statistics"):
+        Reinforce("Maze16-v0", network=net(forward, mean=lambda _: 0.0)).train(4)
 
 
 def test_batch_normalisation_is_refused_unless_it_is_frozen():
     network = net(lambda self, x: self.linear(self.norm(x)), norm=nn.BatchNorm1d)
-    with pytest.raises(InputError, match=r"gathers statistics in 'norm\.running_mean'"):
+    with pytest.raises(InputError, match="gathers statistics"):
         maze_agents.train("reinforce", network=network)
     assert not list(Path().glob("runs/*"))
 

@@ -9,7 +9,7 @@ import pytest
 from gymnasium import make
 
 from maze_agents.planning import policy_iteration, value_iteration
-from maze_gym import InputError, MazeSet, Scorer, assert_optimal, evaluate, grade, solve
+from maze_gym import InputError, MazeSet, MdpEnv, Scorer, assert_optimal, evaluate, grade, solve
 from maze_gym.exact.verdict import Fault
 
 GAMMA = 1 - Fraction(1, 10**40)
@@ -205,3 +205,49 @@ def test_chances_that_are_slightly_off_are_made_to_add_up(excess):
     env = make("Mdp-v0", P=[[[(half, 0, 1, False), (half, 0, 1, False)]]], start=[2 * half])
     assert solve(env, 0.999999).value == pytest.approx(1e6)
     assert solve(env, 1).value == np.inf
+
+
+@pytest.mark.parametrize("rare", [1e-5, 1e-7, 1e-11])
+def test_rare_events_leave_a_gain_of_0(rare):
+    swap = [
+        [[(1 - rare, at, pay, False), (rare, 1 - at, pay, False)]] for at, pay in [(0, 1), (1, -1)]
+    ]
+    assert solve(MdpEnv(swap), 1).value == pytest.approx(0.5 / rare)
+    slow, quick = [(1 - rare, 0, 0, False), (rare, 1, 0, False)], [(1.0, 1, 0, False)]
+    paying = [[(1.0, 1, 1, False)]] * 2
+    assert evaluate(MdpEnv([[slow, quick], paying]), [0, 0], 1).regret == pytest.approx(
+        1 / rare - 1
+    )
+
+
+@pytest.mark.parametrize("gamma", [1 - 1e-7, 1 - 1e-10])
+def test_values_come_to_the_limit(gamma):
+    coin = make("Maze-v0", maze="cliff", cell_reward={(1, 5): 1})
+    assert solve(coin, gamma).value == pytest.approx(-5.5, abs=1e-3)
+    assert solve(make("Maze16-v0", step_reward=-1, bump_reward=0), gamma).value == 0
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        [[[(1.0, 0, 0, False)], [(1.0, 1, 5, False)]], [[(1.0, 1, 0, False)]] * 2],
+        [[[(1.0, 1, -1, False)], [(1.0, 0, 0, True)]], [[(1.0, 0, 1, False)]] * 2],
+    ],
+)
+def test_rollouts_see_what_an_endless_loop_loses(table):
+    env = make("Mdp-v0", P=table)
+    played = grade(env, [0, 0], 1, episodes=2)
+    assert not played and played.regret == pytest.approx(evaluate(env, [0, 0], 1).regret)
+    assert grade(env, solve(env, 1).policy, 1, episodes=2)
+
+
+def test_rollouts_give_the_verdicts_that_exact_scores_give(env):
+    lake = make("FrozenLake-v1")
+    assert all(grade(lake, solve(lake, gamma).policy, gamma, episodes=100) for gamma in (0.99, 1))
+    dawdler = 0.5 * np.eye(4)[solve(env).policy] + 0.125
+    assert not grade(env, dawdler, 1, episodes=20) and not grade(env, dawdler, 1)
+    paying = make("Maze-v0", maze="russell-norvig", step_reward=0.04)
+    policy = solve(make("Maze-v0", maze="russell-norvig")).policy
+    played = grade(paying, policy, episodes=2000)
+    assert played.passed is None and "nan" not in str(played)
+    assert played.value == pytest.approx(evaluate(paying, policy).value, abs=0.05)

@@ -16,7 +16,8 @@ import numpy as np
 from maze_gym import InputError, Maze
 from maze_gym.arrays import Floats, row_max
 from maze_gym.errors import checked_number
-from maze_gym.exact.evaluation import evaluate_against
+from maze_gym.exact.chain import Chain
+from maze_gym.exact.evaluation import state_values
 from maze_gym.exact.optimum import solve_table
 from maze_gym.exact.policies import best_actions, evenly
 from maze_gym.exact.tables import Env, table_of, usual_gamma
@@ -101,7 +102,7 @@ def _task(env: Env | Maze, gamma: float | None) -> tuple[TransitionTable, float]
 
 def _check_optimal(table: TransitionTable, gamma: float, values: Floats, policy: Floats) -> None:
     optimum = solve_table(table, gamma)
-    worth = evaluate_against(optimum, policy).values
+    worth = state_values(Chain(table, policy[None]), gamma)
     for what, found in [("the value", values), ("a policy that is worth", worth)]:
         right = np.isclose(found, optimum.values, rtol=1e-6, atol=1e-6 * abs(table.reward).max())
         if not right[state := right.argmin()]:

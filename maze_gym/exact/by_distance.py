@@ -23,7 +23,8 @@ def solve_by_distance(
     step = table.step_reward
     if not table.deterministic or step is None or gamma == 0 or (gamma == 1 and step > 0):
         return None
-    if (table.terminal[table.next_state] & ~table.terminated).any():  # An ending without a prize.
+    # A user's `P` may step into a terminal state without saying so: an ending with no prize.
+    if table.as_listed and (table.terminal[table.next_state] & ~table.terminated).any():
         return None
     wandering = wandering_value(table, gamma)
     prizes = np.unique(table.reward[table.endings & (table.reward > wandering)])

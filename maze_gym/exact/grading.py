@@ -76,6 +76,8 @@ def grade(
     On a `MazeSet`, or an env of one, a policy must be optimal in every maze. One with memory is
     judged by rollouts, as in `evaluate`.
     """
+    if tolerance is not None:
+        tolerance = checked_number("tolerance", tolerance, 0)
     exact_options = {"q_values": q_values, "values": values, "observations": observations}
     exact_options["value_tolerance"] = value_tolerance
     if by_maze := scorer_by_maze(env, policy, on_set, exact_options):
@@ -92,7 +94,7 @@ def grade(
     if tolerance is None:
         is_greedy = chances is None or np.isin(chances[table.reachable], (0, 1)).all()
         tolerance = usual_tolerance(solution, bool(is_greedy))
-    standard = Standard(solution, time_limit(env), checked_number("tolerance", tolerance, 0))
+    standard = Standard(solution, time_limit(env), tolerance)
     value_tolerance = checked_number("value_tolerance", value_tolerance, 0)
 
     # An agent's own Q-values are shown but not judged: they need not have converged to act well.

@@ -27,15 +27,16 @@ def solve_in_the_limit(table: TransitionTable, policy: Ints) -> Solution:
     while True:
         tried.add(hash(policy.tobytes()))
         gain, bias = islice(_terms_by_action(scale, policy), 2)
-        choices = _leading(bias, among=_leading(gain))
-        improved = _kept_or_first(policy, choices)
-        if _is_as_good(scale, policy, gain, bias):
+        keeps_gain = _leading(gain)
+        choices = _leading(bias, among=keeps_gain)
+        if _is_as_good(scale, policy, keeps_gain, bias):
             improved = _into_better_loop(scale, policy, choices, gain, bias)
+        else:
+            improved = _kept_or_first(policy, choices)
         if hash(improved.tobytes()) in tried:
             break
         policy = improved
 
-    keeps_gain = _leading(gain)
     if gain.value.any():
         scale = replace(scale, gain=Sum(*(part[states, policy] for part in gain)))
     scaled_q = np.where(keeps_gain, bias.value, -np.inf)
@@ -43,11 +44,11 @@ def solve_in_the_limit(table: TransitionTable, policy: Ints) -> Solution:
     return Solution(scale, scaled_q, optimal, policy, limits=limit(gain.value, bias.value))
 
 
-def _is_as_good(scale: Scale, policy: Ints, gain: Sum, bias: Sum) -> bool:
+def _is_as_good(scale: Scale, policy: Ints, keeps_gain: Bools, bias: Sum) -> bool:
     """As the greedy policy. A long episode adds up advantages that are tiny beside its value."""
     with np.errstate(invalid="ignore", divide="ignore"):
         share = np.fmin(_OF_A_REWARD * scale.reward_sums.size / bias.size, TIE).clip(ROUNDING)
-    return bool(_leading(bias, _leading(gain), share)[np.arange(len(policy)), policy].all())
+    return bool(_leading(bias, keeps_gain, share)[np.arange(len(policy)), policy].all())
 
 
 def _into_better_loop(scale: Scale, policy: Ints, ties: Bools, gain: Sum, bias: Sum) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from ..arrays import Array, Floats, Ints
-from ..errors import InputError, checked_integer, checked_number
+from ..errors import InputError, checked_integer
 from ..sets.maze_set import MazeSet
 from ..sets.stack import MazeStack
 from ..views import Local
@@ -56,8 +56,6 @@ def score_set(
         if task.time_limit is None:
             raise InputError("rollouts need a time limit, so make the env with max_episode_steps")
         episodes = episodes_to_play(episodes, task.time_limit, count)
-    if tolerance is not None:
-        tolerance = checked_number("tolerance", tolerance, 0)
     random = np.random.default_rng(checked_integer("seed", seed))
 
     columns: list[dict[str, Array]] = []

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints
-from ..errors import checked_integer, checked_number
+from ..errors import checked_integer
 from ..observations import Observer, in_batches
 from ..streams import choose
-from .chain import Chain
 from .optimum import solve_table
 from .policies import chances_of, sees_every_cell
 from .predictors import Predictor, as_predictor
@@ -78,7 +77,7 @@ class Rollouts:
         self, walks: Iterator[Walk], episodes: int, optimum: Floats, tolerance: float | None
     ) -> Estimates:
         """`optimum` is by maze, and each maze's episodes come together."""
-        tolerance = TOLERANCE if tolerance is None else checked_number("tolerance", tolerance, 0)
+        tolerance = TOLERANCE if tolerance is None else tolerance
         results, paths = [], []
         for _ in optimum:
             own = list(islice(walks, episodes))
@@ -105,7 +104,7 @@ class Rollouts:
         dawdles = solution.time_is_free and not solution.optimal_actions[taken].all()
         return (
             self._regret(walk),
-            self._rewards[taken].sum(),  # Read only at γ = 1.
+            self._rewards[taken].sum() if solution.gamma == 1 else np.nan,  # For infinite optima.
             walk.arrived,
             is_shortest,
             self._seeks_goal[start],
@@ -119,11 +118,9 @@ class Rollouts:
     @cached_property
     def _seeks_goal(self) -> Bools:
         """[state]: whether the optimum makes for a goal from there."""
-        table = self._table
-        chain = Chain(table, np.eye(table.actions)[self._solution.policy][None])
-        return chain.can_reach(
-            chain.expected(table.expected(table.success & table.knows_goals)) > 0
-        )
+        table, chain = self._table, self._solution.chain()
+        goals = table.expected(table.success & table.knows_goals)
+        return chain.can_reach(chain.expected(goals) > 0)
 
     @cached_property
     def _purposeful(self) -> Bools:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, row_max
 from ..table import TransitionTable
-from .chain import solves_densely
+from .chain import Chain, solves_densely
 from .scale import Scale, start_value, wandering_value
 
 TIE = 1e-9  # Values this close, relative to their size, are equal.
@@ -38,6 +38,10 @@ class Solution:
     def time_is_free(self) -> bool:
         """Whether every path to a goal is worth the same, so that only its length tells."""
         return self.by_distance and self.gamma == 1 and self.table.step_reward == 0
+
+    def chain(self) -> Chain:
+        """Of its policy, on the table's own chances."""
+        return Chain(self.table, np.eye(self.table.actions)[self.policy][None])
 
     @cached_property
     def scaled_values(self) -> Floats:

@@ -119,8 +119,7 @@ class Standard:
 
     @cached_property
     def _optimum(self) -> Chain:
-        table = self.solution.table
-        return Chain(table, np.eye(table.actions)[self.solution.policy][None])
+        return self.solution.chain()
 
 
 def _chance_of_ending(chain: Chain, limit: int | None) -> Floats:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -96,7 +97,6 @@ class MazeSet:
             self.size = len(entries)
         names, templates, free, _ = zip(*entries, strict=True)
         self._templates = MazeStack.of(templates, names, self.shape)
-        self._numbers = {split_name(name)[0]: at for at, name in list(enumerate(names))[::-1]}
         self._free, self._placer = FreeCells(free, self.shape), placer
 
     @property
@@ -172,6 +172,14 @@ class MazeSet:
                 f"no maze in the {self.split!r} split is named {name!r}; one is {self.name(0)!r}"
             )
         return maze.marked(**self._placer.given | places)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        """By source, the first maze that has it."""
+        numbers: dict[str, int] = {}
+        for number, name in enumerate(self._templates.names):
+            numbers.setdefault(split_name(name)[0], number)
+        return numbers
 
     def __repr__(self) -> str:
         count = "endless mazes" if self.size is None else counted(self.size, "maze")

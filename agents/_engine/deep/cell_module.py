@@ -84,7 +84,7 @@ class CellModule(OwnModule):
             module = copied(self._unused)
         named = dict(zip(self._names, parameters, strict=True))
         with _minding_memory() if planes[0, 0].numel() > _SMALL_CELLS else nullcontext():
-            outputs: Tensor = torch.func.functional_call(module, named, planes.clone())
+            outputs: Tensor = torch.func.functional_call(module, named, planes)
         self._idle.append(module)
         return outputs
 
@@ -97,7 +97,7 @@ class CellModule(OwnModule):
         shape = tuple(planes.shape)
         wanted = "map [maze, 6, row, column] to [maze, outputs, row, column]"
         try:
-            outputs = self._run(own, planes)
+            outputs = self._run(own, planes.clone())  # It may edit its input.
             alone = self._run(own, planes[:1])
             given = tuple(outputs.shape)
         except MISFITS as error:

@@ -72,7 +72,7 @@ def evaluate_against(solution: Solution, policy: Floats) -> Evaluation:
     plain, chain = Scale.plain(table, gamma), Chain(table, policy[None])
     values, scale = state_values(chain, gamma, horizon), solution.scale
     is_faint = scale.log_unit.any() and abs(solution.values[table.starts]).min() < _FAINT
-    if scale.offset or scale.gain or is_faint:
+    if scale.is_shifted or is_faint:
         scaled = scale.values(policy[None], horizon)[0]
     else:  # Plain values are good at the starts, which spares a second solve.
         scaled = np.zeros_like(values)

@@ -59,6 +59,11 @@ class Scale:
         """[state, action]."""
         return self.by_action(self.pay())
 
+    @property
+    def is_shifted(self) -> bool:
+        """Whether scaled values are measured from something other than 0."""
+        return bool(self.offset or self.gain)
+
     @cached_property
     def reward_sums(self) -> Sum:
         return Sum(self.rewards, self.by_action(abs(self.pay()))).rounded()

@@ -59,7 +59,7 @@ class SetScorer:
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             lost = self.mean_by_maze(solution.regret_by_start(scaled_values) * weights)
             regret = lost * np.exp(log_unit)
-            if solution.scale.offset:
+            if solution.scale.is_shifted:
                 share = regret / abs(self.optimum)
             else:
                 share = lost / abs(self.mean_by_maze(solution.scaled_values[starts] * weights))

@@ -81,8 +81,7 @@ class Solution:
             lost = (self.regret_by_start(scaled_values) * scale.start_weights[starts]).sum(axis=-1)
             regret = lost * np.exp(scale.start_log_unit)
             optimum = scale.at_start(self.scaled_values)
-            is_shifted = scale.offset or scale.gain
-            share = regret / abs(self.value) if is_shifted else lost / abs(optimum)
+            share = regret / abs(self.value) if scale.is_shifted else lost / abs(optimum)
         return regret, np.select([lost == 0, np.isinf(lost)], [0.0, np.inf], share)
 
     def shortfalls(self, scaled_values: Floats) -> Floats:

@@ -251,3 +251,11 @@ def test_rollouts_give_the_verdicts_that_exact_scores_give(env):
     played = grade(paying, policy, episodes=2000)
     assert played.passed is None and "nan" not in str(played)
     assert played.value == pytest.approx(evaluate(paying, policy).value, abs=0.05)
+
+
+def test_a_finite_regret_is_no_share_of_an_infinite_optimum():
+    rules, policy = {"step_reward": 0.5, "bump_reward": 1}, np.array([1, 0, 0, 0, 0, 0])
+    one = make("Maze-v0", maze=["S..", "..G"], **rules)
+    many = make("Mazes-v0", mazes=[["S..", "..G"]], split="all", observation="state", **rules)
+    for result in (evaluate(one, policy, 1), evaluate(many, policy, 1)):
+        assert (result.regret, result.relative_regret) == (0.5, 0)

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from maze_gym.arrays import Floats
+from maze_gym.arrays import Bools, Floats
 
 from .._engine.curves import BAND, band_tags
 from .comparison import AnyRun
@@ -29,6 +29,7 @@ _Item = TypeVar("_Item")
 class HeatPanel(NamedTuple):
     title: str
     values: Floats  # [row, column]
+    finished: Bools  # Where a trial finished and yet has no value, it has no verdict.
 
 
 def usual_tags(runs: Iterable[AnyRun]) -> list[str]:
@@ -134,7 +135,7 @@ def _heat_page(
             down * min(1.2 + 0.45 * len(rows), 10),
         )
         figure = Figure(figsize=size, layout="constrained")
-        for index, (title, values) in enumerate(panels, start=1):
+        for index, (title, values, finished) in enumerate(panels, start=1):
             axes = figure.add_subplot(down, across, index)
             shown = axes.imshow(values, vmin=low, vmax=high, aspect="auto", origin="lower")
             axes.set(title=title, xlabel=column_name, ylabel=row_name)
@@ -144,7 +145,8 @@ def _heat_page(
             )
             axes.set_yticks(range(len(rows)), rows)
             for (row, column), value in np.ndenumerate(values):
-                text = "failed" if np.isnan(value) else f"{value:.3g}"
+                why_none = "no\nverdict" if finished[row, column] else "failed"
+                text = why_none if np.isnan(value) else f"{value:.3g}"
                 dark = value < (low + high) / 2
                 axes.text(column, row, text, ha="center", va="center", color="w" if dark else "k")
         figure.colorbar(shown, ax=figure.axes, label=measure)

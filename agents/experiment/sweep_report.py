@@ -99,12 +99,12 @@ def _plot(sweep: Sweep, by_maze: dict[str, list[Result]]) -> list[Path]:
     runs = [one.run for results in by_maze.values() for one in results]
     measured = next(name for name in _MEASURES if all(name in run.seeds for run in runs))
 
-    def measure(results: list[Result], values: tuple[object, ...]) -> float:
+    def measure(results: list[Result], values: tuple[object, ...]) -> float | None:
         place = dict(zip(names, values, strict=True))
         for _, trial, run, _ in results:
             if all(trial.varied.get(name, value) == value for name, value in place.items()):
                 return float(run.seeds[measured].mean())
-        return np.nan
+        return None
 
     # Further axes get a panel for each combination of their values.
     panels = []
@@ -115,7 +115,8 @@ def _plot(sweep: Sweep, by_maze: dict[str, list[Result]]) -> list[Path]:
             for row in grid[names[0]]
         ]
         title = [Trial("", dict(zip(names[2:], rest, strict=True)), {}).label] if rest else []
-        panels.append(HeatPanel("\n".join([maze[-32:], *title]), np.array(values)))
+        finished = np.array([[value is not None for value in row] for row in values])
+        panels.append(HeatPanel("\n".join([maze[-32:], *title]), np.array(values, float), finished))
     ticks = {name: [text_of(value)[-24:] for value in grid[name]] for name in names[:2]}
     return plot_heat(panels, ticks, _MEASURES[measured], path)
 

@@ -259,3 +259,13 @@ def test_a_finite_regret_is_no_share_of_an_infinite_optimum():
     many = make("Mazes-v0", mazes=[["S..", "..G"]], split="all", observation="state", **rules)
     for result in (evaluate(one, policy, 1), evaluate(many, policy, 1)):
         assert (result.regret, result.relative_regret) == (0.5, 0)
+
+
+def test_a_heat_map_does_not_call_a_trial_with_no_verdict_failed(cli, monkeypatch):
+    from matplotlib.axes import Axes
+
+    written, text = [], Axes.text
+    monkeypatch.setattr(Axes, "text", lambda *a, **k: written.append(a[3]) or text(*a, **k))
+    flags = "--step-reward 0.04 -0.04 --alpha 0.1 0.5 --seeds 2 --episodes 20 --jobs 1"
+    assert cli("sweep --maze russell-norvig", flags).code == 0
+    assert written.count("no\nverdict") == 2 and "failed" not in written
